@@ -1,0 +1,22 @@
+"""Corpus scores, by sacreBLEU."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sacrebleu.metrics import BLEU, CHRF
+
+
+class Scores(NamedTuple):
+    bleu: float  # cased, 13a tokens
+    chrf: float  # chrF++
+
+    def __str__(self) -> str:
+        return f"BLEU {self.bleu:.1f}, chrF++ {self.chrf:.1f}"
+
+
+def score(translations: Sequence[str], references: Sequence[str]) -> Scores:
+    if len(translations) != len(references):
+        raise ValueError(f"There are {len(translations)} translations but {len(references)} references.")
+    return Scores(
+        *(metric.corpus_score(translations, [references]).score for metric in (BLEU(), CHRF(word_order=2)))
+    )

@@ -1,0 +1,1 @@
+"""Finding packs and describing them for the Hugging Face Hub."""

@@ -1,0 +1,84 @@
+"""The embedding module: source words to the encoder's inputs, looked up on the fly in frozen lexicons."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from .lexicon import Lexicon
+from .words import Case, Word, case_of, divide, fold, has_letters, romanise
+
+_SHAPE_FEATURES = len(Case) + 1
+FEATURES = 11 + _SHAPE_FEATURES
+KNOWN = 1  # the feature that tells a word with an entry from one without
+_CACHED = 60_000  # words per reader, at 1.2 kB each
+
+
+class Entry(NamedTuple):
+    row: np.ndarray  # meaning, spelling, and the features that do not depend on case
+    gloss: str
+
+
+class Reader:
+    """
+    A source word is two vectors and some features. Its meaning comes from its own lexicon. Its spelling,
+    romanised, is looked up in the English one, which recognises names, numbers and cognates.
+    """
+
+    def __init__(self, lexicon: Lexicon, english: Lexicon, as_unseen: bool = False) -> None:
+        self.lexicon, self.english, self.as_unseen = lexicon, english, as_unseen
+        self.knows = lru_cache(_CACHED)(lexicon.knows)
+        self._with_parts = lru_cache(_CACHED)(self._expand)
+        self._entries: dict[str, Entry] = {}
+
+    def divide(self, words: Sequence[Word]) -> list[Word]:
+        return divide(words, self.knows)
+
+    def expand(self, words: Sequence[Word]) -> list[Word]:
+        """What the encoder reads: each word, then its parts. It learns when to trust which."""
+        return list(chain.from_iterable(map(self._with_parts, words)))
+
+    def _expand(self, word: Word) -> list[Word]:
+        expanded = []
+        for piece in self.divide([word]):
+            parts = self.lexicon.morphology.parts(fold(piece.text), self.knows)
+            expanded += [piece, *(Word(part, True) for part in parts)]
+        return expanded
+
+    def embed(self, words: Sequence[Word]) -> tuple[np.ndarray, list[str]]:
+        """Inputs [words, 2 * width + FEATURES], and each word's likeliest English gloss."""
+        keys = [fold(word.text) for word in words]
+        # A full cache is replaced, not cleared, so that other threads keep theirs.
+        entries = self._entries = self._entries if len(self._entries) < _CACHED else {}
+        if missing := [key for key in dict.fromkeys(keys) if key not in entries]:
+            entries.update(zip(missing, self._look_up(missing), strict=True))
+        inputs = np.zeros((len(words), 2 * self.english.width + FEATURES), np.float16)
+        inputs[:, :-_SHAPE_FEATURES] = [entries[key].row for key in keys]
+        inputs[np.arange(len(words)), [case_of(word.text) - _SHAPE_FEATURES for word in words]] = 1
+        inputs[:, -1] = [word.glued for word in words]
+        return inputs, [entries[key].gloss for key in keys]
+
+    def _look_up(self, keys: list[str]) -> list[Entry]:
+        latin = [fold(romanise(key)) for key in keys]
+        own, spelt = self.lexicon.read(keys, self.as_unseen), self.english.read(latin)
+        is_word = np.array([bool(has_letters(key)) for key in keys])
+        # Marks and numbers mean in any language what they mean in English.
+        meanings = np.where((is_word | (own.closeness > 0))[:, None], own.vectors, spelt.vectors)
+        likeness = (2 * spelt.closeness - 0.7).clip(0, 1)  # chance resemblances fade to nothing
+        features = [
+            own.closeness,
+            own.closeness == 1,
+            np.log1p(own.support.astype(np.float32)) / 4,
+            own.translated.clip(max=2),
+            own.agreement,
+            own.commonness,
+            spelt.closeness,
+            spelt.commonness,
+            is_word,
+            [key.isdigit() for key in latin],
+            np.log([len(key) + 1 for key in latin]) / 2,
+        ]
+        rows = np.hstack([meanings, spelt.vectors * likeness[:, None], np.stack(features, axis=1)])
+        return list(map(Entry, rows.astype(np.float16), own.glosses))

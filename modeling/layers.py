@@ -1,0 +1,126 @@
+"""Pre-layernorm Transformer layers with rotary positions and no biases."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+# The PEFT adapter for each row of a batch. It travels with the call, so threads share no state.
+Adapters = list[str] | None
+
+
+@dataclass
+class LayerCache:
+    """A decoder layer's keys and values: [2, rows, heads, length, head width]."""
+
+    source: Tensor | None = None  # a row for each sentence
+    past: Tensor | None = None  # a row for each hypothesis
+
+    def keep_sentences(self, rows: Tensor) -> None:
+        assert self.source is not None
+        self.source = self.source.index_select(1, rows)
+
+    def keep_hypotheses(self, rows: Tensor) -> None:
+        assert self.past is not None
+        self.past = self.past.index_select(1, rows)
+
+
+def project(linear: nn.Module, x: Tensor, adapters: Adapters) -> Tensor:
+    is_adapted = adapters is not None and not isinstance(linear, nn.Linear)
+    return linear(x, adapter_names=adapters) if is_adapted else linear(x)
+
+
+@lru_cache(maxsize=32)
+def _turns(length: int, width: int, device: torch.device) -> Tensor:
+    with torch.inference_mode(False):
+        speeds = 10_000 ** -torch.linspace(0, 1, width // 2 + 1, device=device)[:-1]
+        angles = torch.outer(torch.arange(length, device=device), speeds)
+        return torch.polar(torch.ones_like(angles), angles)
+
+
+def rotate(x: Tensor, offset: int) -> Tensor:
+    """Rotary positions for x [..., length, width], whose first position is `offset`."""
+    end = offset + x.shape[-2]
+    turns = _turns(1 << end.bit_length(), x.shape[-1], x.device)[offset:end]
+    return (
+        torch.view_as_real(torch.view_as_complex(x.float().unflatten(-1, (-1, 2))) * turns)
+        .flatten(-2)
+        .to(x.dtype)
+    )
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.qkv = nn.Linear(width, 3 * width, bias=False)
+        self.out = nn.Linear(width, width, bias=False)
+
+    def forward(self, x: Tensor, mask: Tensor | None, cache: LayerCache | None, adapters: Adapters) -> Tensor:
+        """Without a `mask` of the positions to read, attention is causal."""
+        qkv = project(self.qkv, x, adapters).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        past = cache.past if cache else None
+        qk, (v,) = qkv.split([2, 1])
+        q, k = rotate(qk, 0 if past is None else past.shape[-2])
+        if cache is not None:
+            new = torch.stack([k, v])
+            k, v = cache.past = new if past is None else torch.cat([past, new], dim=-2)
+        read = F.scaled_dot_product_attention(q, k, v, mask, is_causal=mask is None and past is None)
+        return project(self.out, read.transpose(1, 2).flatten(2), adapters)
+
+
+class CrossAttention(nn.Module):
+    def __init__(self, width: int, source_width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.q = nn.Linear(width, width, bias=False)
+        self.kv = nn.Linear(source_width, 2 * width, bias=False)
+        self.out = nn.Linear(width, width, bias=False)
+
+    def forward(self, x: Tensor, states: Tensor, mask: Tensor, cache: LayerCache | None) -> Tensor:
+        kv = cache.source if cache else None
+        if kv is None:
+            kv = self.kv(states).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        if cache is not None:
+            cache.source = kv
+        # The hypotheses of a sentence are just more queries, so they share its keys.
+        q = self.q(x).view(len(states), -1, self.heads, kv.shape[-1]).transpose(1, 2)
+        return self.out(F.scaled_dot_product_attention(q, *kv, mask).transpose(1, 2).reshape_as(x))
+
+
+class FeedForward(nn.Module):
+    def __init__(self, width: int, inner: int) -> None:
+        super().__init__()
+        self.up = nn.Linear(width, inner, bias=False)
+        self.down = nn.Linear(inner, width, bias=False)
+
+    def forward(self, x: Tensor, adapters: Adapters) -> Tensor:
+        return project(self.down, F.gelu(project(self.up, x, adapters)), adapters)
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, width: int, inner: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.attention_norm, self.attention = nn.LayerNorm(width), SelfAttention(width, heads)
+        self.feed_norm, self.feed = nn.LayerNorm(width), FeedForward(width, inner)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: Tensor, mask: Tensor, adapters: Adapters) -> Tensor:
+        x = x + self.dropout(self.attention(self.attention_norm(x), mask, None, adapters))
+        return x + self.dropout(self.feed(self.feed_norm(x), adapters))
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, width: int, source_width: int, inner: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.attention_norm, self.attention = nn.LayerNorm(width), SelfAttention(width, heads)
+        self.cross_norm, self.cross = nn.LayerNorm(width), CrossAttention(width, source_width, heads)
+        self.feed_norm, self.feed = nn.LayerNorm(width), FeedForward(width, inner)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: Tensor, states: Tensor, mask: Tensor, cache: LayerCache | None) -> Tensor:
+        x = x + self.dropout(self.attention(self.attention_norm(x), None, cache, None))
+        x = x + self.dropout(self.cross(self.cross_norm(x), states, mask, cache))
+        return x + self.dropout(self.feed(self.feed_norm(x), None))

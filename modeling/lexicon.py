@@ -1,0 +1,208 @@
+"""A lexicon: one language's frozen map from any word, seen or not, into the shared space."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntFlag
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+from safetensors.numpy import save_file
+from scipy.sparse import csr_matrix
+from xxhash import xxh3_128
+
+from .morphology import Morphology, is_affix
+from .ngrams import NgramRows, Relatives, compact
+from .storage import Arrays, Rows, WordList, map_arrays, part, unit, unpack_strings
+from .words import fold, has_letters
+
+
+class Origin(IntFlag):
+    DICTIONARY = 1
+    PAIRS = 2
+    GUESS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Each word's weighted English translations. It does not depend on any space or base."""
+
+    english: np.ndarray  # the translations' spellings
+    sizes: np.ndarray  # [words]: how many translations each has
+    indices: np.ndarray  # into `english`, word after word
+    weights: np.ndarray  # a word's sum to under 1 if it is often left untranslated
+    support: np.ndarray  # [words]: roughly how often it was seen translated
+    origins: np.ndarray  # [words]: `Origin` flags
+
+    @cached_property
+    def glosses(self) -> list[str]:
+        return unpack_strings(self.english)
+
+    @cached_property
+    def matrix(self) -> csr_matrix:
+        """[words, glosses]"""
+        pointers = np.concatenate([[0], np.cumsum(self.sizes, dtype=np.int64)])
+        arrays = self.weights.astype(np.float32), self.indices.copy(), pointers
+        matrix = csr_matrix(arrays, shape=(len(self.sizes), len(self.glosses)))
+        matrix.check_format()  # SciPy trusts indices, and these may come from a stranger's file
+        return matrix
+
+
+class Reading(NamedTuple):
+    """What a lexicon makes of some words."""
+
+    vectors: np.ndarray  # [words, width], of length 1, or 0 if nothing is known
+    closeness: np.ndarray  # 1 for a known word, else its likeness to the nearest known one
+    support: np.ndarray  # see `Evidence`
+    translated: np.ndarray  # how often it has a counterpart in English
+    agreement: np.ndarray  # 1 for one sense, less for many
+    commonness: np.ndarray  # see `WordList`
+    glosses: list[str]  # its likeliest English word, or ""
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """
+    A known word's vector is its row or, in an anchored lexicon, the weighted mean of its translations.
+    An unseen word's is the sum of its n-gram rows, plus the mean of its relatives if `use_relatives`.
+    Either is then multiplied by `matrix`, if there is one, and normalised.
+    """
+
+    words: WordList
+    rows: Rows | None = None
+    evidence: Evidence | None = None
+    ngrams: NgramRows | None = None
+    matrix: np.ndarray | None = None
+    use_relatives: bool = True
+    english: "Lexicon | None" = field(default=None, repr=False)  # where translations are looked up
+
+    @property
+    def width(self) -> int:
+        if self.rows is not None:
+            return self.rows.width
+        assert self.english is not None
+        return self.english.width
+
+    def knows(self, key: str) -> bool:
+        place = self.words.find([key])[0]
+        return bool(place >= 0 and self.known[place])
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        """Which listed words have a meaning. The others were only counted in plain text."""
+        if self.rows is None and self.evidence is not None:
+            return self.evidence.sizes > 0
+        return np.broadcast_to(True, len(self.words))
+
+    def read(self, keys: Sequence[str], as_unseen: bool = False) -> Reading:
+        """Look up folded words, or read them as if they had no entry."""
+        places = self.words.find(keys)
+        known = (places >= 0) & self.known[places] & (not as_unseen)
+        unseen = np.flatnonzero(
+            [not seen and bool(has_letters(key)) for key, seen in zip(keys, known, strict=True)]
+        )
+        unseen_keys = [keys[index] for index in unseen]
+
+        # Every word is a blend of known ones: itself, or its relatives.
+        rows, columns, weights = np.flatnonzero(known), places[known], np.ones(known.sum(), np.float32)
+        closeness = known.astype(np.float32)
+        if self.use_relatives and unseen_keys:
+            related, closeness[unseen] = self.relatives(unseen_keys)
+            rows = np.concatenate([rows, np.repeat(unseen, np.diff(related.indptr))])
+            columns, weights = (
+                np.concatenate([columns, related.indices]),
+                np.concatenate([weights, related.data]),
+            )
+        blend = csr_matrix((weights, (rows, columns)), shape=(len(keys), len(self.words)))
+
+        vectors, translated, glosses = self.mean_of(blend)
+        agreement = np.linalg.norm(vectors, axis=1)
+        if self.ngrams is not None and unseen_keys:
+            vectors[unseen] = vectors[unseen] * closeness[unseen, None] + self.ngrams.sum(unseen_keys)
+        if self.matrix is not None:
+            vectors = vectors @ self.matrix
+        support = (self.evidence.support[places] if self.evidence else np.ones(len(keys))) * known
+        commonness = self.words.commonness(places) * (places >= 0)
+        return Reading(
+            unit(vectors), closeness, support, translated, agreement.clip(max=1), commonness, glosses
+        )
+
+    def relatives(self, keys: Sequence[str]) -> tuple[csr_matrix, np.ndarray]:
+        """`Relatives.find`, with columns that are places in the word list."""
+        places, relatives = self._relatives
+        found, closeness = relatives.find(keys)
+        arrays = found.data, places[found.indices], found.indptr
+        return csr_matrix(arrays, shape=(len(keys), len(self.words))), closeness
+
+    def mean_of(self, blend: csr_matrix) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """For blends [n, words] of known words: mean vectors, translated shares and likeliest glosses."""
+        if self.rows is not None:
+            weights, used = compact(blend)
+            return weights @ self.rows[used], weights @ np.ones(len(used)), [""] * blend.shape[0]
+        assert self.evidence is not None and self.english is not None
+        senses, used = compact(blend @ self.evidence.matrix)
+        senses.sort_indices()
+        glosses = [self.evidence.glosses[index] for index in used]
+        translated = senses @ np.ones(len(used), np.float32)
+        vectors = senses @ self.english.read([fold(gloss) for gloss in glosses]).vectors
+        rows = np.repeat(np.arange(len(translated)), np.diff(senses.indptr))
+        ranked = np.append(senses.indices[np.lexsort((-senses.data, rows))], 0)[senses.indptr[:-1]]
+        likeliest = [glosses[best] if share else "" for best, share in zip(ranked, translated, strict=True)]
+        return vectors / np.maximum(translated[:, None], 1e-9), translated, likeliest
+
+    @cached_property
+    def _relatives(self) -> tuple[np.ndarray, Relatives]:
+        spellings = self.words.spellings
+        places = [place for place in np.flatnonzero(self.known).tolist() if not is_affix(spellings[place])]
+        return np.array(places), Relatives([fold(spellings[place]) for place in places])
+
+    @cached_property
+    def morphology(self) -> Morphology:
+        if self.evidence is None:
+            return Morphology([])
+        places = np.flatnonzero(self.evidence.origins & Origin.DICTIONARY.value)
+        places = places[np.argsort(self.words.counts[places], kind="stable")]
+        return Morphology([fold(self.words.spellings[place]) for place in places.tolist()])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        digest = xxh3_128()
+        for _, array in sorted(self._arrays().items()):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def save(self, path: Path) -> None:
+        arrays = {name: np.ascontiguousarray(array) for name, array in self._arrays().items()}
+        save_file(arrays, path, metadata={"unseen": "relatives" if self.use_relatives else "ngrams"})
+
+    @classmethod
+    def load(cls, path: Path, english: "Lexicon | None" = None) -> Self:
+        arrays, metadata = map_arrays(path)
+        rows, evidence, ngrams = (part(arrays, name) for name in ("rows", "evidence", "ngrams"))
+        return cls(
+            WordList(**part(arrays, "words")),
+            Rows(**rows) if rows else None,
+            Evidence(**evidence) if evidence else None,
+            NgramRows(ngrams["shape"], ngrams["buckets"], Rows(**part(ngrams, "rows"))) if ngrams else None,
+            arrays.get("matrix"),
+            metadata["unseen"] == "relatives",
+            english,
+        )
+
+    def _arrays(self) -> Arrays:
+        parts = {name: getattr(self, name) for name in ("words", "rows", "evidence", "ngrams", "matrix")}
+        return _flatten(parts)
+
+
+def _flatten(parts: dict[str, object], prefix: str = "") -> Arrays:
+    """Nested dataclasses of arrays, by dotted names."""
+    arrays = {}
+    for name, value in parts.items():
+        if isinstance(value, np.ndarray):
+            arrays[prefix + name] = value
+        elif hasattr(value, "__dataclass_fields__"):
+            arrays |= _flatten(
+                {key: getattr(value, key) for key in value.__dataclass_fields__}, f"{prefix}{name}."
+            )
+    return arrays

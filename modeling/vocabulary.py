@@ -1,0 +1,77 @@
+"""The words that a language is written with, as the output head sees them."""
+
+from functools import cached_property
+from hashlib import shake_128
+
+import numpy as np
+import torch
+
+from .lexicon import Lexicon
+from .words import Case, case_of, fold, has_letters, is_literal, romanise
+
+START, END, UNKNOWN = range(3)
+TRAITS = 4  # columns of a key after the word's vector
+
+
+class Vocabulary:
+    """A lexicon's most frequent words, after the language's own start token, the end and the unknown word."""
+
+    def __init__(self, language: str, lexicon: Lexicon, size: int) -> None:
+        self.language = language
+        self.lexicon = lexicon
+        self._places = np.argsort(-lexicon.words.counts, kind="stable")[:size]
+        self._tokens = [f"<{language}>", "</s>", "<unk>"]
+        self.spellings = self._tokens + [lexicon.words.spellings[place] for place in self._places]
+        self.ids = {fold(word): index for index, word in enumerate(self.spellings) if index > UNKNOWN}
+        self._copies: dict[tuple[torch.device, torch.dtype], torch.Tensor] = {}
+
+    def __len__(self) -> int:
+        return len(self.spellings)
+
+    def knows(self, key: str) -> bool:
+        return key in self.ids
+
+    def keys(self, device: torch.device, dtype: torch.dtype) -> torch.Tensor:
+        """[words, width + TRAITS]: frozen vector, commonness, and whether it is a name, an acronym or a mark."""
+        if (device, dtype) not in self._copies:
+            with torch.inference_mode(False):  # training may use the same copy later
+                self._copies[device, dtype] = torch.from_numpy(self._keys()).to(device, dtype)
+        return self._copies[device, dtype]
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        """Each word's share of running text; 1 for the special tokens."""
+        words = self.lexicon.words
+        return np.concatenate([np.ones(len(self._tokens)), words.counts[self._places] / max(words.total, 1)])
+
+    @cached_property
+    def literals(self) -> list[int]:
+        """Numbers and symbols, which may be copied but not made up."""
+        return [index for key, index in self.ids.items() if not key.isalpha() and is_literal(key)]
+
+    @cached_property
+    def is_latin(self) -> bool:
+        common = self.spellings[len(self._tokens) :][:200]
+        return sum(romanise(word) == word for word in common) > len(common) / 2
+
+    def _keys(self) -> np.ndarray:
+        words = self.spellings[len(self._tokens) :]
+        cases = np.array([case_of(word) for word in words])
+        marks = [not has_letters(word) for word in words]
+        traits = [
+            2 * self.lexicon.words.commonness(self._places),
+            cases == Case.TITLE,
+            cases == Case.UPPER,
+            marks,
+        ]
+        vectors = self.lexicon.read([fold(word) for word in words]).vectors
+        keys = np.zeros((len(self), self.lexicon.width + TRAITS), np.float32)
+        keys[len(self._tokens) :] = np.hstack([vectors, np.stack(traits, axis=1) * [1, 0.25, 0.25, 0.25]])
+        keys[: len(self._tokens), :-TRAITS] = [signature(token, self.lexicon.width) for token in self._tokens]
+        return keys
+
+
+def signature(name: str, width: int) -> np.ndarray:
+    """A fixed unit vector of random signs. With it a new target language needs no new parameters."""
+    noise = np.frombuffer(shake_128(name.encode()).digest(width), dtype=np.uint8)
+    return np.where(noise % 2, 1, -1) / np.sqrt(width)

@@ -1,0 +1,54 @@
+# The base that ships with lexgraft. docs/training.md describes the data folder and every setting.
+name: lexgraft-starter-1
+data: data
+
+languages: [ar, bn, cs, da, de, el, es, fa, fi, fr, hi, hu, it, pl, ru, ta, tr, uk]
+written: {de: 24000, es: 20000, fr: 20000}
+
+space:
+  words: 50000
+  encoder: sentence-transformers/all-mpnet-base-v2
+
+dictionaries: dictionaries/{language}-en.tsv.xz
+text: &all parallel/*/{language}-en.tsv.xz
+lexicons:
+  - {pairs_from: [*all], pairs: 15000}
+  - {pairs_from: &short ["parallel/tatoeba/{language}-en.tsv.xz", *all]}
+  - {pairs_from: *short, words: 30000, missing: 0.1}
+  - {pairs_from: *short, words: 14000, missing: 0.15}
+  - {pairs_from: *short, words: 5000, missing: 0.1, text: 0}
+  - {pairs_from: *short, words: 3000, missing: 0.1, lemmas: true, pairs: 400}
+  - {pairs_from: *short, missing: 0.1, lemmas: true, pairs: 800}
+
+corpora:
+  - {files: "parallel/news/{language}-en.tsv.xz", weight: 1.6}
+  - {files: "parallel/wiki/{language}-en.tsv.xz"}
+  - {files: "parallel/machine/{language}-en.tsv.xz"}
+  - {files: "parallel/mixed/{language}-en.tsv.xz", weight: 0.6}
+  - {files: "parallel/tatoeba/{language}-en.tsv.xz", weight: 1.2}
+  - {files: "parallel/bible/{language}-en.tsv.xz", weight: 0.2}
+  # French has more speech than all the others together.
+  - {files: "parallel/speech/{language}-en.tsv.xz", languages: [fr], weight: 0.7}
+  - {files: "parallel/speech/{language}-en.tsv.xz", languages: [bn, da, de, el, es, fi, hi, it, ta], weight: 0.7}
+  - {files: "monolingual/en/*.txt.xz", weight: 2.2}
+
+model:
+  encoder_layers: 7
+  decoder_layers: 4
+  dropout: 0.1
+
+training:
+  steps: 16000
+  batch_tokens: 32768
+  pool: 32768
+  temperature: 5
+  from_english: 0.13
+  spelling_dropout: 0.3
+  entry_dropout: 0.04
+  learning_rate: 3.0e-3
+  warmup: 200
+  validate_every: 2000
+
+validation:
+  files: test/flores-dev/{language}.txt.xz
+  directions: [[de, en], [ru, en], [tr, en], [en, de]]

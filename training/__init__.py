@@ -1,0 +1,1 @@
+"""Building lexicons, and training bases and adapters."""

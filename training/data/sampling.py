@@ -1,0 +1,42 @@
+"""The sampled output head's batches: only the words that some upcoming sentence has are scored."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import torch
+
+from lexgraft.modeling.batching import NOTHING, Batch, Sentences, by_length
+from lexgraft.modeling.vocabulary import UNKNOWN
+
+from .riddles import Riddles
+
+
+def sampled_batches(
+    sentences: Sentences, tokens: int, extra_words: Iterable[int] = (), riddles: Riddles | None = None
+) -> list[Batch]:
+    """Batches of about `tokens` whose output words are the sentences' own, and `extra_words` for certain."""
+    vocabulary = sentences.vocabulary
+    targets = np.fromiter(chain.from_iterable(sentences.targets), int)
+    certain = np.fromiter(chain(range(UNKNOWN + 1), extra_words), int)
+    sample = np.union1d(targets[targets < len(vocabulary)], certain)
+    chance = -np.expm1(-len(targets) * vocabulary.frequencies)
+    chance[certain] = 1
+    log_inclusion = torch.from_numpy(np.log(chance[sample].clip(min=1e-3))).float()
+
+    # Words outside the sample get ids above it, like those that can only be copied. The last is for padding.
+    renumbered = len(sample) + torch.arange(max(len(vocabulary), sentences.pointers.max() + 1) + 1)
+    renumbered[sample] = torch.arange(len(sample))
+    renumbered[NOTHING] = NOTHING
+
+    keys = vocabulary.keys(torch.device("cpu"), torch.float32)[sample]
+    batches = []
+    for group in by_length(sentences.lengths, tokens):
+        batch = sentences.batch(group, keys)
+        if riddles is not None:
+            batch.riddles = riddles.of(batch)
+            batch.riddles[:, 2] = renumbered[batch.riddles[:, 2]]
+        pointers, target = renumbered[batch.pointers], renumbered[batch.target]
+        batches.append(replace(batch, pointers=pointers, target=target, log_inclusion=log_inclusion))
+    return batches

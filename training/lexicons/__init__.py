@@ -1,0 +1,1 @@
+"""Ways to put a language into the shared space."""

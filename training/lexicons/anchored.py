@@ -1,0 +1,196 @@
+"""The anchored method: a word sits at the weighted mean of its English translations."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import chain
+
+import numpy as np
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import cpdist
+
+from lexgraft.modeling.lexicon import Evidence, Lexicon, Origin
+from lexgraft.modeling.morphology import is_affix
+from lexgraft.modeling.storage import WordList, pack_strings
+from lexgraft.modeling.words import Word, divide, fold, has_letters, romanise, split
+
+from .alignment import align
+from .glosses import senses, spell_out
+from .spelling import usual_spellings, with_ngram_rows
+
+Pairs = Sequence[tuple[str, str]]
+
+_SENSES = 8  # kept for a word
+_FAINT = 0.04  # a sense this much weaker than the first is dropped
+_DICTIONARY = 1.5  # what a word's dictionary entries are worth, in sightings
+_COMMON_SENSE = 0.3  # the exponent by which frequent English words are likelier senses
+_SELF = 0.3  # MUSE pairs many words with themselves, rightly or not
+_UNRELATED = 0.003  # the prior of a link with nothing to say for it
+_LONGEST_PAIR = 100  # words; longer pairs align badly, at a cost that grows with the square
+_PRODUCTIVE = 3  # the words that an affix must be seen in
+_MEANINGFUL = 0.25  # the share of its sightings in which an affix must be translated
+_COUNTED = 20_000  # words without a meaning whose frequency is kept
+
+
+@dataclass
+class Anchor:
+    """All that speaks for one word's translations."""
+
+    links: dict[str, float] = field(default_factory=dict)  # by folded English word
+    sightings: float = 0.0
+    origin: Origin = Origin(0)  # noqa: RUF009
+
+    def plus(self, other: "Anchor") -> "Anchor":
+        links = {key: self.links.get(key, 0) + other.links.get(key, 0) for key in self.links | other.links}
+        return Anchor(links, self.sightings + other.sightings, self.origin | other.origin)
+
+
+class Anchoring:
+    """Builds lexicons from one dictionary and text, and whichever pairs each call brings."""
+
+    def __init__(self, english: Lexicon, dictionary: Pairs, text: Iterable[str] = ()) -> None:
+        self.english = english
+        self._knows_english = cache(english.knows)
+        self._spellings: Counter[str] = Counter()
+        self._phrases: list[tuple[str, str]] = []  # entries of several words, which are aligned like pairs
+        self.anchors = self._from_dictionary(dictionary)
+        self._text = Counter(chain.from_iterable(map(split, text)))
+        self._dictionary = self.lexicon_of(self.anchors) if self.anchors else None
+
+    def build(self, pairs: Pairs = ()) -> Lexicon:
+        anchors = dict(self.anchors)
+        for key, anchor in self._from_pairs([*pairs, *self._phrases]).items():
+            anchors[key] = anchors[key].plus(anchor) if key in anchors else anchor
+        if not anchors:
+            raise ValueError(
+                "No word could be tied to an English one. Give more dictionary entries or pairs."
+            )
+        seen = self._text + Counter(word for source, _ in pairs for word in split(source))
+        return with_ngram_rows(self.lexicon_of(anchors, seen))
+
+    def lexicon_of(self, anchors: dict[str, Anchor], seen: Counter[Word] | None = None) -> Lexicon:
+        counts: Counter[str] = Counter()
+        for word, count in (seen or {}).items():
+            for piece in divide([word], anchors.__contains__):
+                counts[fold(piece.text)] += count
+        counted = [key for key, count in counts.most_common() if count > 1 and key not in anchors][:_COUNTED]
+        keys = [*anchors, *counted]
+        words, order = WordList.build(keys, [counts[key] for key in keys])
+        evidence = self._evidence([anchors.get(keys[index]) or Anchor() for index in order])
+        return Lexicon(words, evidence=evidence, english=self.english)
+
+    def _evidence(self, anchors: list[Anchor]) -> Evidence:
+        glosses: dict[str, int] = {}
+        sizes, indices, weights = [], [], []
+        for anchor in anchors:
+            ranked = sorted(anchor.links.items(), key=lambda link: -link[1])[:_SENSES]
+            ranked = [link for link in ranked if link[1] >= _FAINT * ranked[0][1]]
+            sizes.append(len(ranked))
+            indices += [glosses.setdefault(key, len(glosses)) for key, _ in ranked]
+            weights += [count / anchor.sightings for _, count in ranked]
+        spellings = usual_spellings(self._spellings)
+        return Evidence(
+            pack_strings([spellings.get(key, key) for key in glosses]),
+            np.array(sizes, np.uint8),
+            np.array(indices, np.int32),
+            np.array(weights, np.float16),
+            np.array([min(anchor.sightings, 1000) for anchor in anchors], np.float16),
+            np.array([anchor.origin for anchor in anchors], np.uint8),
+        )
+
+    def _english_words(self, text: str) -> list[str]:
+        words = [word.text for word in divide(split(spell_out(text)), self._knows_english)]
+        self._spellings.update(words)
+        return [fold(word) for word in words]
+
+    def _from_dictionary(self, dictionary: Pairs) -> dict[str, Anchor]:
+        glosses = defaultdict(list)
+        for headword, sense in senses(dictionary):
+            keys = [fold(word.text) for word in split(headword) if has_letters(word.text)]
+            if len(keys) > 1:
+                self._phrases.append((headword, sense))
+            elif keys and (gloss := [key for key in self._english_words(sense) if has_letters(key)]):
+                glosses[keys[0]].append(gloss)
+        used = list({key for entry in glosses.values() for gloss in entry for key in gloss})
+        places = self.english.words.find(used)
+        counts = np.where(places >= 0, self.english.words.counts[places], self.english.words.counts.min() / 2)
+        pull = dict(zip(used, (counts**_COMMON_SENSE).tolist(), strict=True))
+
+        anchors = {}
+        for key, entry in glosses.items():
+            links: dict[str, float] = defaultdict(float)
+            total = 0.0
+            for gloss in entry:
+                # A long gloss is a definition: it counts for less, and its rarest word carries it.
+                head = min(pull[word] for word in gloss)
+                weight = head / len(gloss) * (_SELF if gloss == [key] else 1)
+                total += weight
+                for word in gloss:
+                    links[word] += weight * (head / pull[word]) ** 0.5 * min(1, 2 / len(gloss))
+            scaled = {word: _DICTIONARY * weight / total for word, weight in links.items()}
+            anchors[key] = Anchor(scaled, _DICTIONARY, Origin.DICTIONARY)
+        return anchors
+
+    def _from_pairs(self, pairs: Pairs) -> dict[str, Anchor]:
+        repeats = Counter(fold(word.text) for source, _ in pairs for word in split(source))
+        affixes = self._affixes(repeats)
+        source_ids: dict[str, int] = {}
+        target_ids: dict[str, int] = {}
+        sources, targets = [], []
+        for source, target in pairs:
+            words = divide(split(source), lambda key: key in self.anchors or repeats[key] > 2)
+            english = self._english_words(target)
+            if words and english and max(len(words), len(english)) <= _LONGEST_PAIR:
+                keys = [key for word in words for key in (fold(word.text), *affixes.get(fold(word.text), ()))]
+                sources.append([source_ids.setdefault(key, len(source_ids)) for key in keys])
+                targets.append([target_ids.setdefault(key, len(target_ids)) for key in english])
+        if not sources:
+            return {}
+        keys, glosses = list(source_ids), list(target_ids)
+        links = align(
+            sources, targets, (len(keys), len(glosses)), lambda *ids: self._prior(keys, glosses, *ids)
+        )
+
+        anchors = {}
+        for key, row, sightings in zip(
+            keys, links.tolil().rows, np.bincount(np.concatenate(sources)), strict=True
+        ):
+            start = links.indptr[source_ids[key]]
+            found = {
+                glosses[column]: float(count) for column, count in zip(row, links.data[start:], strict=False)
+            }
+            found = {gloss: count for gloss, count in found.items() if has_letters(gloss) or gloss.isdigit()}
+            if has_letters(key) and sum(found.values()) > _MEANINGFUL * sightings * is_affix(key):
+                anchors[key] = Anchor(found, float(sightings), Origin.PAIRS)
+        return anchors
+
+    def _affixes(self, keys: Iterable[str]) -> dict[str, list[str]]:
+        """Each word's productive affixes. They are aligned like words, so ali- can come to mean "he"."""
+        if self._dictionary is None:
+            return {}
+        parts = {key: self._dictionary.morphology.parts(key, lambda affix: True) for key in keys}
+        uses = Counter(filter(is_affix, chain.from_iterable(parts.values())))
+        return {key: [part for part in found if uses[part] >= _PRODUCTIVE] for key, found in parts.items()}
+
+    def _prior(
+        self, keys: list[str], glosses: list[str], rows: np.ndarray, columns: np.ndarray
+    ) -> np.ndarray:
+        """How likely each word is to mean each gloss, going by the dictionary and by their spelling."""
+        latin = np.array([romanise(key) for key in keys], dtype=object)
+        alike = cpdist(
+            latin[rows], np.array(glosses, dtype=object)[columns], scorer=Indel.normalized_similarity
+        )
+        belief = np.where(alike > 0.6, alike**4, 0)
+        if self._dictionary is not None:
+            reading = self._dictionary.read(keys)
+            # Undoing the normalisation of a mean gives each of its senses a cosine nearer 1.
+            meanings = (
+                reading.vectors * (reading.closeness / np.sqrt(reading.agreement.clip(min=0.3)))[:, None]
+            )
+            english = self.english.read(glosses).vectors
+            for start in range(0, len(rows), 1 << 14):
+                cells = slice(start, start + (1 << 14))
+                cosines = np.einsum("ij,ij->i", meanings[rows[cells]], english[columns[cells]])
+                belief[cells] = np.maximum(belief[cells], cosines.clip(0, 1) ** 3)
+        return _UNRELATED + belief / 2 * ~np.array([is_affix(key) for key in keys])[rows]
