@@ -24,13 +24,9 @@ def word_by_word(
     reading = reader.lexicon.read(keys)
     candidates = vocabulary.spellings[UNKNOWN + 1 :]
     table = vocabulary.keys(torch.device("cpu"), torch.float32)[UNKNOWN + 1 :].numpy()
-    vectors = (
-        target.lexicon.read([fold(word) for word in candidates]).vectors if target else table[:, :-TRAITS]
-    )
+    vectors = target.lexicon.read([fold(word) for word in candidates]).vectors if target else table[:, :-TRAITS]
     chunks = np.array_split(reading.vectors.astype(np.float32), len(keys) // 1000 + 1)
-    nearest = np.concatenate(
-        [(chunk @ vectors.T + 0.2 * table[:, -TRAITS]).argmax(axis=1) for chunk in chunks]
-    )
+    nearest = np.concatenate([(chunk @ vectors.T + 0.2 * table[:, -TRAITS]).argmax(axis=1) for chunk in chunks])
     found = {
         key: candidates[best]
         for key, best, close in zip(keys, nearest, reading.closeness, strict=True)
@@ -39,8 +35,6 @@ def word_by_word(
 
     def translate(word: Word) -> Word:
         text = found.get(fold(word.text)) or romanise(word.text)
-        return word._replace(
-            text=text if case_of(word.text) is Case.LOWER else with_case(text, case_of(word.text))
-        )
+        return word._replace(text=text if case_of(word.text) is Case.LOWER else with_case(text, case_of(word.text)))
 
     return [join(map(translate, words)) for words in sources]

@@ -17,6 +17,4 @@ class Scores(NamedTuple):
 def score(translations: Sequence[str], references: Sequence[str]) -> Scores:
     if len(translations) != len(references):
         raise ValueError(f"There are {len(translations)} translations but {len(references)} references.")
-    return Scores(
-        *(metric.corpus_score(translations, [references]).score for metric in (BLEU(), CHRF(word_order=2)))
-    )
+    return Scores(*(metric.corpus_score(translations, [references]).score for metric in (BLEU(), CHRF(word_order=2))))

@@ -37,9 +37,7 @@ class Adapter:
 
     def save(self, folder: Path) -> None:
         self.config().save_pretrained(str(folder))
-        save_file(
-            {_PREFIX + key: weight.contiguous() for key, weight in self.weights.items()}, folder / _WEIGHTS
-        )
+        save_file({_PREFIX + key: weight.contiguous() for key, weight in self.weights.items()}, folder / _WEIGHTS)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -87,7 +85,5 @@ def fingerprint(state: dict[str, Tensor]) -> str:
     """A hash of some weights that is the same whether they were loaded as float32 or as bfloat16."""
     digest = xxh3_128()
     for key in sorted(state):
-        digest.update(
-            state[key].detach().to("cpu", torch.bfloat16).contiguous().view(torch.int16).numpy().data
-        )
+        digest.update(state[key].detach().to("cpu", torch.bfloat16).contiguous().view(torch.int16).numpy().data)
     return digest.hexdigest()

@@ -33,17 +33,11 @@ class Batch:
     pointers: Tensor  # [B, S, 2]: the ids of each source word's own spelling and of its gloss
     target: Tensor  # [B, T], ending with END; T is 0 for search
     shapes: Tensor  # [B, T]
-    log_inclusion: Tensor | None = None  # [V]: each word's chance to be in a sample, if `keys` is one
-    riddles: Tensor | None = (
-        None  # [n, 3]: the row and place of a source word to guess, and its id in English
-    )
+    bias: Tensor | None = None  # [V]: added to the logits, if `keys` is a sample
+    riddles: Tensor | None = None  # [n, 3]: the row and place of a source word to guess, and its id in English
 
     def to(self, device: torch.device) -> Self:
-        moved = {
-            name: value.to(device, non_blocking=True)
-            for name, value in vars(self).items()
-            if value is not None
-        }
+        moved = {name: value.to(device, non_blocking=True) for name, value in vars(self).items() if value is not None}
         return replace(self, **moved)
 
 
@@ -110,9 +104,7 @@ class Sentences:
         if not text:
             return NOTHING
         key = fold(text)
-        return self.vocabulary.ids.get(key) or self._extra.setdefault(
-            key, len(self.vocabulary) + len(self._extra)
-        )
+        return self.vocabulary.ids.get(key) or self._extra.setdefault(key, len(self.vocabulary) + len(self._extra))
 
     def _target(self, words: list[Word], rows: np.ndarray) -> list[int]:
         known = self.vocabulary.ids

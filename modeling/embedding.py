@@ -43,8 +43,8 @@ class Reader:
     def _expand(self, word: Word) -> list[Word]:
         expanded = []
         for piece in self.divide([word]):
-            parts = self.lexicon.morphology.parts(fold(piece.text), self.knows)
-            expanded += [piece, *(Word(part, True) for part in parts)]
+            parts = self.lexicon.morphology.parts(fold(piece.text))
+            expanded += [piece, *(Word(part, True) for part in parts if self.knows(part))]
         return expanded
 
     def embed(self, words: Sequence[Word]) -> tuple[np.ndarray, list[str]]:

@@ -16,13 +16,9 @@ def find_folder(name: str | PathLike[str], subfolder: str | None = None, **hub_o
         return Path(name, subfolder or "")
     if not isinstance(name, str) or Path(name).exists():
         raise FileNotFoundError(f"{name} is not a folder.")
-    patterns = [
-        f"{subfolder}/*.{ending}" if subfolder else f"*.{ending}" for ending in ("json", "safetensors")
-    ]
+    patterns = [f"{subfolder}/*.{ending}" if subfolder else f"*.{ending}" for ending in ("json", "safetensors")]
     try:
         return Path(snapshot_download(name, allow_patterns=patterns, **hub_options), subfolder or "")
     except (HFValidationError, OSError) as error:
         cause = str(error).strip().splitlines()[0]
-        raise FileNotFoundError(
-            f"{name} is not a folder, and could not be fetched from the Hub: {cause}"
-        ) from error
+        raise FileNotFoundError(f"{name} is not a folder, and could not be fetched from the Hub: {cause}") from error

@@ -38,7 +38,9 @@ _HARMLESS = {
 
 class Translation(NamedTuple):
     words: list[Word]
-    score: float  # the search's: about the mean log probability of a word
+    score: float = 0.0  # the search's: about the mean log probability of a word
+    confidence: float = 1.0
+    unknown: Sequence[str] = ()
 
 
 class Generation(GenerationMixin):
@@ -56,12 +58,8 @@ class Generation(GenerationMixin):
         for name, value in settings.items():
             is_off = value is None or value is False or (isinstance(value, list) and not value)
             if name not in _HONOURED and name not in _HARMLESS and not is_off:
-                raise ValueError(
-                    f"lexgraft's generate cannot honour `{name}`. It takes {', '.join(_HONOURED)}."
-                )
-        chosen = {
-            option: settings[name] for name, option in _HONOURED.items() if settings.get(name) is not None
-        }
+                raise ValueError(f"lexgraft's generate cannot honour `{name}`. It takes {', '.join(_HONOURED)}.")
+        chosen = {option: settings[name] for name, option in _HONOURED.items() if settings.get(name) is not None}
         options = SearchOptions(**chosen)
         if (input_ids := inputs if input_ids is None else input_ids) is None:
             raise ValueError("generate needs input_ids, from tokenizer(text, src_lang=...).")
@@ -88,7 +86,7 @@ def translate(
 ) -> list[list[Translation]]:
     """Each source's best translations. `on_done` hears how many more sentences are finished."""
     # With no word to translate, there is nothing for a model to do but invent.
-    results = [[Translation(list(words), 0.0)] * options.results for words in sources]
+    results = [[Translation(list(words))] * options.results for words in sources]
     wordy = [index for index, words in enumerate(sources) if any(_is_wordy(word.text) for word in words)]
     on_done(len(sources) - len(wordy))
     if not wordy:
@@ -110,9 +108,7 @@ def translate(
             spellings = sentences.spellings(index)
             results[wordy[index]] = []
             for hypothesis in hypotheses:
-                texts = [
-                    spellings.get(word) or direction.vocabulary.spellings[word] for word in hypothesis.ids
-                ]
+                texts = [spellings.get(word) or direction.vocabulary.spellings[word] for word in hypothesis.ids]
                 words = _shaped(texts, hypothesis) if model.config.predict_shapes else _shaped_by_rule(texts)
                 if wordy[index] in shouted:
                     words = [word._replace(text=with_case(word.text, Case.UPPER)) for word in words]

@@ -44,11 +44,7 @@ def rotate(x: Tensor, offset: int) -> Tensor:
     """Rotary positions for x [..., length, width], whose first position is `offset`."""
     end = offset + x.shape[-2]
     turns = _turns(1 << end.bit_length(), x.shape[-1], x.device)[offset:end]
-    return (
-        torch.view_as_real(torch.view_as_complex(x.float().unflatten(-1, (-1, 2))) * turns)
-        .flatten(-2)
-        .to(x.dtype)
-    )
+    return torch.view_as_real(torch.view_as_complex(x.float().unflatten(-1, (-1, 2))) * turns).flatten(-2).to(x.dtype)
 
 
 class SelfAttention(nn.Module):

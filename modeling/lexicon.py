@@ -99,9 +99,7 @@ class Lexicon:
         """Look up folded words, or read them as if they had no entry."""
         places = self.words.find(keys)
         known = (places >= 0) & self.known[places] & (not as_unseen)
-        unseen = np.flatnonzero(
-            [not seen and bool(has_letters(key)) for key, seen in zip(keys, known, strict=True)]
-        )
+        unseen = np.flatnonzero([not seen and bool(has_letters(key)) for key, seen in zip(keys, known, strict=True)])
         unseen_keys = [keys[index] for index in unseen]
 
         # Every word is a blend of known ones: itself, or its relatives.
@@ -124,9 +122,7 @@ class Lexicon:
             vectors = vectors @ self.matrix
         support = (self.evidence.support[places] if self.evidence else np.ones(len(keys))) * known
         commonness = self.words.commonness(places) * (places >= 0)
-        return Reading(
-            unit(vectors), closeness, support, translated, agreement.clip(max=1), commonness, glosses
-        )
+        return Reading(unit(vectors), closeness, support, translated, agreement.clip(max=1), commonness, glosses)
 
     def relatives(self, keys: Sequence[str]) -> tuple[csr_matrix, np.ndarray]:
         """`Relatives.find`, with columns that are places in the word list."""
@@ -160,10 +156,13 @@ class Lexicon:
     @cached_property
     def morphology(self) -> Morphology:
         if self.evidence is None:
-            return Morphology([])
-        places = np.flatnonzero(self.evidence.origins & Origin.DICTIONARY.value)
-        places = places[np.argsort(self.words.counts[places], kind="stable")]
-        return Morphology([fold(self.words.spellings[place]) for place in places.tolist()])
+            return Morphology({}, {})
+        listed = (self.evidence.origins & Origin.DICTIONARY.value).tolist()
+        entries = list(zip(self.words.spellings, self.words.counts.tolist(), listed, strict=True))
+        return Morphology(
+            {key: count for key, count, is_listed in entries if is_listed},
+            {key: count for key, count, _ in entries if is_affix(key)},
+        )
 
     @cached_property
     def fingerprint(self) -> str:
@@ -202,7 +201,5 @@ def _flatten(parts: dict[str, object], prefix: str = "") -> Arrays:
         if isinstance(value, np.ndarray):
             arrays[prefix + name] = value
         elif hasattr(value, "__dataclass_fields__"):
-            arrays |= _flatten(
-                {key: getattr(value, key) for key in value.__dataclass_fields__}, f"{prefix}{name}."
-            )
+            arrays |= _flatten({key: getattr(value, key) for key in value.__dataclass_fields__}, f"{prefix}{name}.")
     return arrays

@@ -83,8 +83,10 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
         The logits are [sentences, target words, output words + 2 * source words], not of bytes.
         """
         if batch is not None:
-            losses, logits = self.score(batch, None, label_smoothing)
-            return Seq2SeqLMOutput(loss=losses.sum() / (batch.target != NOTHING).sum(), logits=logits)  # type: ignore[arg-type]
+            memory = self.encode(batch, None)
+            losses, logits = self.score(batch, memory, label_smoothing)
+            loss = losses.sum() + _RIDDLE_WEIGHT * self._riddle_loss(batch, memory)
+            return Seq2SeqLMOutput(loss=loss / (batch.target != NOTHING).sum(), logits=logits)  # type: ignore[arg-type]
         if input_ids is None or labels is None:
             raise ValueError(
                 "Give input_ids and labels, from tokenizer(text, text_target=...). To translate, generate."
@@ -96,13 +98,12 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
             paired = [(direction.reader, source) for source in sources.values()]
             sentences = Sentences(paired, direction.vocabulary, [targets[row] for row in sources])
             part = sentences.batch(range(len(sources)), self.keys_of(direction)).to(self.device)
-            losses, logits = self.score(part, direction.adapter, label_smoothing)
+            losses, logits = self.score(part, self.encode(part, direction.adapter), label_smoothing)
             total, words = total + losses.sum(), words + int((part.target != NOTHING).sum())
             rows |= dict(zip(sources, logits, strict=True))
         length, width = (max(row.shape[axis] for row in rows.values()) for axis in (0, 1))
         padded = [
-            F.pad(row, (0, width - row.shape[1], 0, length - len(row)), value=NEVER)
-            for _, row in sorted(rows.items())
+            F.pad(row, (0, width - row.shape[1], 0, length - len(row)), value=NEVER) for _, row in sorted(rows.items())
         ]
         return Seq2SeqLMOutput(loss=total / words, logits=torch.stack(padded))  # type: ignore[arg-type]
 
@@ -111,29 +112,23 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
         states = self.encoder(batch.table[batch.source], mask, [adapter] * len(mask) if adapter else None)
         return self.head.remember(states, mask, batch.pointers)
 
-    def score(self, batch: Batch, adapter: str | None, smoothing: float = 0.0) -> tuple[Tensor, Tensor]:
+    def score(self, batch: Batch, memory: Memory, smoothing: float = 0.0) -> tuple[Tensor, Tensor]:
         """The loss [B, T] of each target word and its shape, 0 for padding, and the logits."""
-        memory = self.encode(batch, adapter)
-        words = self.decoder.embed_words(
-            F.pad(batch.target.clamp(min=0), (1, 0), value=START), batch.keys, memory
-        )
+        words = self.decoder.embed_words(F.pad(batch.target.clamp(min=0), (1, 0), value=START), batch.keys, memory)
         shapes = batch.shapes.clamp(min=0)
         hidden = self.decoder(words[:, :-1], F.pad(shapes, (1, -1)), memory)
-        # A sample lacks most rare words, so those in it stand for the rest (Bengio and Senécal, 2008).
-        bias = None if batch.log_inclusion is None else -batch.log_inclusion
-        logits = self.head(hidden, batch.keys, memory, bias)
+        logits = self.head(hidden, batch.keys, memory, batch.bias)
         losses = word_losses(logits, batch, memory, smoothing)
         if self.head.shapes:
-            losses = losses + F.cross_entropy(
-                self.head.shape_logits(hidden, words[:, 1:]).mT, shapes, reduction="none"
-            )
-        if batch.riddles is not None and self.config.guess_words:
-            rows, places, answers = batch.riddles.unbind(1)
-            guesses = self.head.guess_logits(memory.states[rows, places], batch.keys, bias)
-            # A sentence's riddles are charged to its first word.
-            charges = _RIDDLE_WEIGHT * F.cross_entropy(guesses, answers, reduction="none")
-            losses = losses.index_put((rows, torch.zeros_like(rows)), charges, accumulate=True)
+            losses = losses + F.cross_entropy(self.head.shape_logits(hidden, words[:, 1:]).mT, shapes, reduction="none")
         return losses * (batch.target != NOTHING), logits
+
+    def _riddle_loss(self, batch: Batch, memory: Memory) -> Tensor | float:
+        if batch.riddles is None or not self.config.guess_words:
+            return 0.0
+        rows, places, answers = batch.riddles.unbind(1)
+        logits = self.head.guess_logits(memory.states[rows, places], batch.keys, batch.bias)
+        return F.cross_entropy(logits, answers, reduction="sum")
 
     def keys_of(self, direction: Direction) -> Tensor:
         return direction.vocabulary.keys(self.device, self.dtype)
@@ -154,21 +149,15 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
         adapter = reading.adapters.get(TO_ENGLISH) or writing.adapters.get(FROM_ENGLISH)
         return Direction(reading.reader, writing.vocabulary, adapter)
 
-    def by_direction(
-        self, input_ids: Tensor, mask: Tensor | None
-    ) -> Iterable[tuple[Direction, dict[int, list[Word]]]]:
+    def by_direction(self, input_ids: Tensor, mask: Tensor | None) -> Iterable[tuple[Direction, dict[int, list[Word]]]]:
         """A batch split by its language tags, into the words of each row."""
         groups: dict[tuple[str, str], dict[int, list[Word]]] = defaultdict(dict)
         for row, sequence in enumerate((input_ids if mask is None else input_ids * mask).tolist()):
             languages, words = ids.decode(sequence)
             if languages is None:
-                raise ValueError(
-                    f"Input {row} has no language tag. Make it with tokenizer(text, src_lang=...)."
-                )
+                raise ValueError(f"Input {row} has no language tag. Make it with tokenizer(text, src_lang=...).")
             if len(words) > MAX_WORDS:
-                raise ValueError(
-                    f"Input {row} has {len(words)} words; the limit is {MAX_WORDS}. Use Translator."
-                )
+                raise ValueError(f"Input {row} has {len(words)} words; the limit is {MAX_WORDS}. Use Translator.")
             groups[languages][row] = words
         return [(self.direction(*languages), rows) for languages, rows in groups.items()]
 
@@ -200,9 +189,7 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
         self.languages[pack.language] = Language(Reader(pack.lexicon, self.english), vocabulary, names, pack)
 
     @classmethod
-    def from_pretrained(
-        cls, pretrained_model_name_or_path: str | PathLike[str], *args: Any, **kwargs: Any
-    ) -> Self:  # type: ignore[override]
+    def from_pretrained(cls, pretrained_model_name_or_path: str | PathLike[str], *args: Any, **kwargs: Any) -> Self:  # type: ignore[override]
         """Load a base with its shared space and the packs that were saved with it."""
         hub_options = {name: kwargs.pop(name) for name in HUB_OPTIONS if name in kwargs}
         folder = find_folder(pretrained_model_name_or_path, **hub_options)
@@ -216,9 +203,7 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
             model.add_pack(Pack.load(manifest.parent, base, model.english))
         return loaded
 
-    def save_pretrained(
-        self, save_directory: str | PathLike[str], is_main_process: bool = True, **kwargs: Any
-    ) -> None:  # type: ignore[override]
+    def save_pretrained(self, save_directory: str | PathLike[str], is_main_process: bool = True, **kwargs: Any) -> None:  # type: ignore[override]
         """Save the base, its shared space and every loaded pack."""
         state = adapters.without_adapters(kwargs.pop("state_dict", None) or self.state_dict())
         base = Base(self.config.base_name, self.english.fingerprint, adapters.fingerprint(state))
@@ -233,8 +218,6 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
 
     def _set_space(self, english: Lexicon) -> None:
         if english.width != self.config.vector_size:
-            raise ValueError(
-                f"The shared space is {english.width} wide, but vector_size is {self.config.vector_size}."
-            )
+            raise ValueError(f"The shared space is {english.width} wide, but vector_size is {self.config.vector_size}.")
         vocabulary = Vocabulary(ENGLISH, english, self.config.output_words)
         self.languages = {ENGLISH: Language(Reader(english, english), vocabulary, {}, None)}

@@ -1,11 +1,19 @@
 """The parts of words that a dictionary lacks: their stems, affixes and the halves of compounds."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from math import inf, log
 
 _SHORTEST = 3  # letters in a stem; one more if it is a word less its ending
 _ENDING = 2  # letters that a listed form may lose: hestur gives hest-inum
-_AFFIX = 6
+_AFFIX = 7
 _LONGEST = 40
+# Costs are in nats.
+_LETTER = 2.2  # to spell out what nothing explains
+_UNEXPLAINED = 4.0
+_LOST = 1.5  # for each letter that a word loses to become a stem
+
+Analysis = tuple[float, list[str]]
 
 
 def is_affix(key: str) -> bool:
@@ -14,44 +22,57 @@ def is_affix(key: str) -> bool:
 
 
 class Morphology:
-    def __init__(self, words: Sequence[str]) -> None:
-        """`words` are a dictionary's, folded. Of two with one stem, the later is taken."""
-        self.words = set(words)
-        self.stems = {
-            word[: len(word) - cut]: word
-            for cut in range(_ENDING, -1, -1)
-            for word in words
-            if len(word) - cut >= _SHORTEST + bool(cut)
-        }
+    """Finds the cheapest way to write a word as a prefix, a stem and a suffix, where either may be a stem too."""
 
-    def parts(self, key: str, knows_affix: Callable[[str], bool]) -> list[str]:
-        """The dictionary words and known affixes in `key`, in order; none if it is only inflected."""
-        if key in self.words or not _SHORTEST < len(key) <= _LONGEST:
+    def __init__(self, words: Mapping[str, float], affixes: Mapping[str, float]) -> None:
+        """Both come with their counts. `words` are a dictionary's, folded."""
+        self.words = words
+        total = log(sum(words.values()) + len(words) + 1)
+        self.stems: dict[str, tuple[float, str]] = {}
+        for word, count in words.items():
+            cost = total - log(count + 0.2)
+            for cut in range(min(_ENDING + 1, len(word) - _SHORTEST) or 1) if len(word) >= _SHORTEST else ():
+                stem, found = word[: len(word) - cut], (cost + cut * _LOST, word)
+                self.stems[stem] = min(found, self.stems.get(stem, found))
+        self._set_affixes(affixes)
+
+    def parts(self, key: str) -> list[str]:
+        """The dictionary words and affixes in `key`, in order. A dictionary word has none."""
+        return [] if key in self.words else self._analyse(key)
+
+    def learn_affixes(self, keys: Iterable[str]) -> Counter[str]:
+        """Count what stands beside the stems of these words, by hard EM, and go by it from now on."""
+        words, uses = [key for key in keys if key.isalpha()], Counter[str]()
+        for _ in range(2):
+            uses = Counter(part for key in words for part in self._analyse(key) if is_affix(part))
+            uses = Counter({affix: count for affix, count in uses.items() if count >= 3 and len(affix) <= _AFFIX + 1})
+            self._set_affixes(uses)
+        return uses
+
+    def _set_affixes(self, counts: Mapping[str, float]) -> None:
+        total = 2 * sum(counts.values())  # a word has two ends, and one is often bare
+        self.affixes = {affix: log(total / count) for affix, count in counts.items() if count}
+
+    def _analyse(self, key: str) -> list[str]:
+        if len(key) > _LONGEST:
             return []
-        start, end = self._stem(key)
-        if start == end:
-            return []
-        prefix, suffix = key[:start], key[end:]
-        before = self._explain(prefix, prefix + "-", knows_affix)
-        after = self._explain(suffix, "-" + suffix, knows_affix)
-        is_telling = start or len(suffix) > _ENDING
-        if before or after or (is_telling and 2 * (end - start) >= len(key)):
-            return [*before, self.stems[key[start:end]], *after]
-        return []
+        best: Analysis = _UNEXPLAINED + _LETTER * len(key), []
+        for start in range(len(key) - _SHORTEST + 1):
+            for end in range(start + _SHORTEST, len(key) + 1):
+                cost, word = self.stems.get(key[start:end], (inf, key))
+                if word != key and cost < best[0]:
+                    before = self._beside(key[:start], key[:start] + "-")
+                    after = self._beside(key[end:], "-" + key[end:])
+                    best = min(best, (cost + before[0] + after[0], [*before[1], word, *after[1]]))
+        return best[1]
 
-    def _stem(self, text: str) -> tuple[int, int]:
-        """Where the longest stem is."""
-        for length in range(len(text), _SHORTEST - 1, -1):
-            for start in range(len(text) - length + 1):
-                if text[start : start + length] in self.stems:
-                    return start, start + length
-        return 0, 0
-
-    def _explain(self, rest: str, affix: str, knows_affix: Callable[[str], bool]) -> list[str]:
-        if 0 < len(rest) <= _AFFIX and knows_affix(affix):
-            return [affix]
-        start, end = self._stem(rest)
-        # Compounds put a linking letter before their second half, and inflect it.
-        if end > start and start <= 1 and len(rest) - end <= min(end - start - _SHORTEST, _ENDING + 1):
-            return [self.stems[rest[start:end]]]
-        return []
+    def _beside(self, rest: str, affix: str) -> Analysis:
+        if not rest:
+            return 0, []
+        best = min(self.affixes.get(affix, inf), _UNEXPLAINED + _LETTER * len(rest)), [affix]
+        # Compounds may put a linking letter before their second half, and inflect it.
+        for start in (0, 1):
+            for end in range(max(start + _SHORTEST, len(rest) - _ENDING - 1), len(rest) + 1):
+                cost, word = self.stems.get(rest[start:end], (inf, ""))
+                best = min(best, (cost + _LETTER * (len(rest) - end + start), [word]))
+        return best

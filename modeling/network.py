@@ -67,18 +67,14 @@ class Decoder(nn.Module):
 
     def embed_words(self, ids: Tensor, keys: Tensor, memory: Memory) -> Tensor:
         """[B, n] ids as inputs. One that could have been copied also brings the states of where it stood."""
-        x = self.embed(
-            keys[torch.where(ids < len(keys), ids, UNKNOWN), : self.embed.in_features] * self.scale
-        )
+        x = self.embed(keys[torch.where(ids < len(keys), ids, UNKNOWN), : self.embed.in_features] * self.scale)
         if self.embed_copy is not None:
             places = (ids[..., None] == memory.pointers[:, None]).unflatten(-1, (-1, 2)).any(-1)
             shares = places / places.sum(-1, keepdim=True).clamp(min=1)
             x = x + self.embed_copy(shares.to(memory.states.dtype) @ memory.states)
         return x
 
-    def forward(
-        self, words: Tensor, shapes: Tensor, memory: Memory, caches: list[LayerCache] | None = None
-    ) -> Tensor:
+    def forward(self, words: Tensor, shapes: Tensor, memory: Memory, caches: list[LayerCache] | None = None) -> Tensor:
         x = words if self.embed_shape is None else words + self.embed_shape(shapes)
         for index, layer in enumerate(self.layers):
             x = layer(x, memory.states, memory.mask, caches[index] if caches else None)

@@ -70,15 +70,11 @@ class Pack:
         try:
             manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
             if manifest["format"] > FORMAT:
-                raise ValueError(
-                    f"it has format {manifest['format']}, and this lexgraft reads {FORMAT}. Upgrade it"
-                )
+                raise ValueError(f"it has format {manifest['format']}, and this lexgraft reads {FORMAT}. Upgrade it")
             built_for = Base(**manifest["base"])
             if built_for.space != base.space or (manifest["adapters"] and built_for.weights != base.weights):
                 differs = "shared space" if built_for.space != base.space else "weights"
-                raise ValueError(
-                    f"it was built for {built_for.name}, and this base ({base.name}) has other {differs}"
-                )
+                raise ValueError(f"it was built for {built_for.name}, and this base ({base.name}) has other {differs}")
             directions = [name for name in (TO_ENGLISH, FROM_ENGLISH) if name in manifest["adapters"]]
             return cls(
                 manifest["language"],

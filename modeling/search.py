@@ -25,9 +25,7 @@ class SearchOptions:
 
     def __post_init__(self) -> None:
         if not 1 <= self.results <= self.beams <= 64:
-            raise ValueError(
-                f"Use 1 to 64 beams, and no more results than beams: got {self.beams} and {self.results}."
-            )
+            raise ValueError(f"Use 1 to 64 beams, and no more results than beams: got {self.beams} and {self.results}.")
         if self.max_words is not None and self.max_words < 1:
             raise ValueError(f"The length limit must be at least 1, not {self.max_words}.")
 
@@ -123,9 +121,7 @@ def search(
     ]
 
 
-def _word_probabilities(
-    logits: Tensor, pointers: Tensor, size: int, banned: Tensor, guards: Guards | None
-) -> Tensor:
+def _word_probabilities(logits: Tensor, pointers: Tensor, size: int, banned: Tensor, guards: Guards | None) -> Tensor:
     """[B, n, V + 2S]: a column for each word, with what its pointers add to it."""
     probs = logits.softmax(-1)
     columns = pointers.clamp(min=START)[:, None].expand(*probs.shape[:2], -1)

@@ -17,9 +17,7 @@ class LexgraftTokenizer(PreTrainedTokenizer):
         self.src_lang, self.tgt_lang = src_lang, tgt_lang
         defaults = {"pad_token": "<pad>", "eos_token": "</s>", "special_tokens_pattern": "eos"}
         # A "</s>" in the user's text is text.
-        super().__init__(
-            src_lang=src_lang, tgt_lang=tgt_lang, **defaults | kwargs | {"split_special_tokens": True}
-        )
+        super().__init__(src_lang=src_lang, tgt_lang=tgt_lang, **defaults | kwargs | {"split_special_tokens": True})
 
     def __call__(  # type: ignore[override]
         self,

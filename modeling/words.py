@@ -11,7 +11,7 @@ import regex
 from anyascii import anyascii
 from tokenizers import Regex, pre_tokenizers
 
-_RUN = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*"
+_RUN = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*(?:·\p{L}[\p{L}\p{M}]*)*"
 _WORD = rf"{_RUN}(?:['-]{_RUN})*|'\p{{L}}(?![\p{{L}}\p{{M}}\p{{N}}'])"  # the second is 'n, 's, 't
 _URL = r"""(?:https?://|www\.)[^<>"]*[^<>".,;:!?)\]']"""
 _ADDRESS = r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
@@ -56,9 +56,7 @@ def split(text: str) -> list[Word]:
 def _split_chunk(chunk: str) -> tuple[Word, ...]:
     plain = unicodedata.normalize("NFC", chunk.translate(_PLAIN_FORMS))
     return tuple(
-        Word(text, start > 0)
-        for part in plain.split()
-        for text, (start, _) in _SPLITTER.pre_tokenize_str(part)
+        Word(text, start > 0) for part in plain.split() for text, (start, _) in _SPLITTER.pre_tokenize_str(part)
     )
 
 

@@ -49,6 +49,9 @@ training:
   warmup: 200
   validate_every: 2000
 
+float8: true
+ship: [de]
+
 validation:
   files: test/flores-dev/{language}.txt.xz
   directions: [[de, en], [ru, en], [tr, en], [en, de]]

@@ -10,6 +10,7 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 
 from lexgraft.modeling.devices import best_device, best_dtype
 
+from .export import export
 from .loop import train
 from .recipe import load_recipe
 from .workspace import Workspace
@@ -19,9 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description="Build a recipe's lexicons, train its base, and export it.")
     parser.add_argument("recipe", type=Path)
     parser.add_argument("settings", nargs="*", metavar="NAME=VALUE", help="overrides, such as data=~/corpora")
-    parser.add_argument(
-        "--work", type=Path, help="for lexicons and checkpoints (default: ~/.cache/lexgraft/RECIPE)"
-    )
+    parser.add_argument("--work", type=Path, help="for lexicons and checkpoints (default: ~/.cache/lexgraft/RECIPE)")
     parser.add_argument("--out", type=Path, help="for the finished base (default: WORK/base)")
     options = parser.parse_intermixed_args(arguments)
     logging.basicConfig(format="%(message)s")
@@ -40,4 +39,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     model = accelerator.unwrap_model(train(workspace, accelerator), keep_fp32_wrapper=False)
     accelerator.end_training()
     if accelerator.is_main_process:
-        model.save_pretrained(options.out or work / "base")
+        export(model, workspace, options.out or work / "base")

@@ -34,9 +34,7 @@ class Progress:
     batch: int = 0
 
     def share(self, settings: TrainingSettings) -> float:
-        return max(
-            self.step / settings.steps, self.seconds / 60 / settings.minutes if settings.minutes else 0
-        )
+        return max(self.step / settings.steps, self.seconds / 60 / settings.minutes if settings.minutes else 0)
 
 
 def rate_factor(progress: Progress, settings: TrainingSettings) -> float:
@@ -46,9 +44,7 @@ def rate_factor(progress: Progress, settings: TrainingSettings) -> float:
 
 def make_optimizers(model: LexgraftForTranslation, settings: TrainingSettings) -> list[torch.optim.Optimizer]:
     """Muon for the layers' matrices, which it trains in far fewer steps, and AdamW for the rest."""
-    hidden = {
-        name: weight for name, weight in model.named_parameters() if ".layers." in name and weight.ndim == 2
-    }
+    hidden = {name: weight for name, weight in model.named_parameters() if ".layers." in name and weight.ndim == 2}
     others = [weight for name, weight in model.named_parameters() if name not in hidden]
     rate, decay = settings.learning_rate, settings.weight_decay
     return [
@@ -71,13 +67,9 @@ def train(workspace: Workspace, accelerator: Accelerator) -> LexgraftForTranslat
 
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and no two batches have one
     batcher = PoolBatcher(workspace, config.output_words)
-    batches = stream(
-        workspace.mixture(), batcher, Position(progress.pool, progress.batch), accelerator.device
-    )
+    batches = stream(workspace.mixture(), batcher, Position(progress.pool, progress.batch), accelerator.device)
     validation = PoolBatcher(workspace, config.output_words).validation()
-    bar = tqdm(
-        desc="Training", total=settings.steps, initial=progress.step, disable=not accelerator.is_main_process
-    )
+    bar = tqdm(desc="Training", total=settings.steps, initial=progress.step, disable=not accelerator.is_main_process)
     words, clock = (
         torch.tensor(progress.words, device=accelerator.device),
         time.monotonic() - progress.seconds,
@@ -93,9 +85,7 @@ def train(workspace: Workspace, accelerator: Accelerator) -> LexgraftForTranslat
             size = (batch.target != NOTHING).sum()
             loss = model(batch=batch, label_smoothing=settings.label_smoothing).loss
             # Words weigh the same in small batches as in full ones.
-            accelerator.backward(
-                loss * size / (settings.batch_tokens * len(drawn) / accelerator.num_processes)
-            )
+            accelerator.backward(loss * size / (settings.batch_tokens * len(drawn) / accelerator.num_processes))
             words += size
         accelerator.clip_grad_norm_(model.parameters(), 1.0)
         for optimizer in optimizers:

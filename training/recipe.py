@@ -89,9 +89,7 @@ class Recipe:
 
     def file(self, pattern: str, language: str = "") -> Path:
         if not (found := self.files(pattern, language)):
-            raise FileNotFoundError(
-                f"There is no {pattern.format(language=language)} in the data folder {self.data}."
-            )
+            raise FileNotFoundError(f"There is no {pattern.format(language=language)} in the data folder {self.data}.")
         return found[0]
 
 

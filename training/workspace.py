@@ -55,9 +55,7 @@ class Workspace:
         tasks = [(code, variant) for variant in range(len(recipe.lexicons)) for code in recipe.languages]
         missing = [task for task in tasks if not self._is_built(*task)]
         # Forked workers start at once, and nothing here has used threads or CUDA in a way that they inherit.
-        context = (
-            get_context("fork" if os.uname().sysname == "Linux" else "spawn") if os.name == "posix" else None
-        )
+        context = get_context("fork" if os.uname().sysname == "Linux" else "spawn") if os.name == "posix" else None
         with ProcessPoolExecutor(mp_context=context, initializer=threadpool_limits, initargs=(1,)) as workers:
             jobs = [workers.submit(self._build_lexicon, *task) for task in missing]
             (self.folder / "sizes.json").write_text(json.dumps(list(workers.map(Source.size, sources))))
@@ -71,9 +69,7 @@ class Workspace:
         record = self.folder / "lexicons" / "settings.json"
         before = json.loads(record.read_text()) if record.exists() else now
         if changed := [name for name in now if now[name] != before[name]]:
-            raise ValueError(
-                f"{self.folder} was built with other `{changed[0]}` settings. Use another work folder."
-            )
+            raise ValueError(f"{self.folder} was built with other `{changed[0]}` settings. Use another work folder.")
         record.write_text(json.dumps(now))
 
     def _is_built(self, language: str, variant: int) -> bool:
@@ -86,24 +82,16 @@ class Workspace:
         text_files = recipe.files(recipe.text, language)
 
         def build() -> Lexicon:
-            dictionary = impoverish(
-                list(read_corpus(recipe.file(recipe.dictionaries, language))), settings, random
-            )
-            pair_files = next(
-                filter(None, (recipe.files(each, language) for each in settings.pairs_from)), []
-            )
+            dictionary = impoverish(list(read_corpus(recipe.file(recipe.dictionaries, language))), settings, random)
+            pair_files = next(filter(None, (recipe.files(each, language) for each in settings.pairs_from)), [])
             text = [row[0] for row in _sample(text_files, settings.text, random)]
-            return Anchoring(self.english, dictionary, text).build(
-                _sample(pair_files, settings.pairs, random)
-            )
+            return Anchoring(self.english, dictionary, text).build(_sample(pair_files, settings.pairs, random))
 
         self._once(f"lexicons/{language}-{variant}", build)
         if variant == 0 and language in recipe.written:
             text = (row[0] for path in text_files for row in islice(read_corpus(path), 100_000))
             size = recipe.written[language]
-            self._once(
-                f"lexicons/{language}-output", lambda: build_output(self.lexicon(language, 0), text, size)
-            )
+            self._once(f"lexicons/{language}-output", lambda: build_output(self.lexicon(language, 0), text, size))
 
     def _once(self, name: str, build: Callable[[], Lexicon]) -> None:
         if not (path := self._path(name)).exists():
@@ -116,9 +104,7 @@ class Workspace:
 
 def _english(sources: list[Source]) -> Iterator[str]:
     for source in sources:
-        yield from (
-            (row[1] for row in read_corpus(source.path)) if source.language else read_lines(source.path)
-        )
+        yield from ((row[1] for row in read_corpus(source.path)) if source.language else read_lines(source.path))
 
 
 def _sample(paths: list[Path], size: int, random: Random) -> list[tuple[str, str]]:

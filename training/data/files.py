@@ -27,9 +27,7 @@ def decode_lines(lines: Iterator[bytes], name: str) -> Iterator[str]:
         try:
             yield line.decode("utf-8-sig" if number == 1 else "utf-8").rstrip("\r\n")
         except UnicodeDecodeError as error:
-            raise ValueError(
-                f"{name}, line {number}: this is not UTF-8 text. Save the file as UTF-8."
-            ) from error
+            raise ValueError(f"{name}, line {number}: this is not UTF-8 text. Save the file as UTF-8.") from error
 
 
 def read_corpus(path: File) -> Iterator[tuple[str, str]]:

@@ -22,9 +22,7 @@ class ForgetfulReader(Reader):
     def embed(self, words: Sequence[Word]) -> tuple[np.ndarray, list[str]]:
         inputs, glosses = super().embed(words)
         rate = 0 if self.lexicon is self.english else self.settings.entry_dropout
-        if lost := [
-            row for row, word in enumerate(words) if word.text.isalpha() and self.random.random() < rate
-        ]:
+        if lost := [row for row, word in enumerate(words) if word.text.isalpha() and self.random.random() < rate]:
             inputs[lost], guesses = self._stranger.embed([words[row] for row in lost])
             for row, gloss in zip(lost, guesses, strict=True):
                 glosses[row] = gloss

@@ -43,9 +43,7 @@ class PoolBatcher(Dataset):
         self.recipe, self.settings = workspace.recipe, workspace.recipe.training
         self.reader = lru_cache(len(self.recipe.languages) + 1)(self._reader)
         self.vocabulary = cache(self._vocabulary)
-        self.answers = cache(
-            lambda language: Answers(workspace.lexicon(language, 0), self.vocabulary(ENGLISH))
-        )
+        self.answers = cache(lambda language: Answers(workspace.lexicon(language, 0), self.vocabulary(ENGLISH)))
         self.pseudo = cache(lambda language: PseudoForeign(workspace.lexicon(language, 0)))
 
     def __reduce__(self) -> tuple[type, tuple[Workspace, int]]:
@@ -54,9 +52,7 @@ class PoolBatcher(Dataset):
     def __getitem__(self, pool: Pool) -> list[Batch]:
         random = Random(f"{self.settings.seed} {pool.number}")
         variant = pool.number % len(self.recipe.lexicons)
-        batches = self._batches(
-            [self._example(row, variant, random) for row in pool.into_english], ENGLISH, random
-        )
+        batches = self._batches([self._example(row, variant, random) for row in pool.into_english], ENGLISH, random)
         if rows := pool.from_english:
             examples = [(self.reader(ENGLISH, 0), split(row.english), split(row.other)) for row in rows]
             batches += self._batches(examples, rows[0].language, random)
@@ -68,15 +64,10 @@ class PoolBatcher(Dataset):
         settings, batches = self.recipe.validation, {}
         for source, target in settings.directions:
             sources, targets = (
-                [
-                    split(line)
-                    for line in islice(read_lines(self.recipe.file(settings.files, code)), settings.sentences)
-                ]
+                [split(line) for line in islice(read_lines(self.recipe.file(settings.files, code)), settings.sentences)]
                 for code in (source, target)
             )
-            reader = Reader(
-                self._lexicon(source, min(1, len(self.recipe.lexicons) - 1)), self.workspace.english
-            )
+            reader = Reader(self._lexicon(source, min(1, len(self.recipe.lexicons) - 1)), self.workspace.english)
             vocabulary = self.vocabulary(target)
             sentences = Sentences([(reader, words) for words in sources], vocabulary, targets)
             every_word = range(len(vocabulary))
@@ -87,9 +78,7 @@ class PoolBatcher(Dataset):
         return self.workspace.english if language == ENGLISH else self.workspace.lexicon(language, variant)
 
     def _reader(self, language: str, variant: int) -> ForgetfulReader:
-        return ForgetfulReader(
-            language, self._lexicon(language, variant), self.workspace.english, self.settings
-        )
+        return ForgetfulReader(language, self._lexicon(language, variant), self.workspace.english, self.settings)
 
     def _vocabulary(self, language: str) -> Vocabulary:
         lexicon = self.workspace.english if language == ENGLISH else self.workspace.output(language)
@@ -104,18 +93,14 @@ class PoolBatcher(Dataset):
         return self.reader(language, variant), english and self.pseudo(language)(english, random), english
 
     def _batches(self, examples: Sequence[Example], target: str, random: Random) -> list[Batch]:
-        usable = [
-            each for each in examples if all(0 < len(side) <= self.settings.longest for side in each[1:])
-        ]
+        usable = [each for each in examples if all(0 < len(side) <= self.settings.longest for side in each[1:])]
         if not usable:
             return []
         random.shuffle(usable)
         readers = dict.fromkeys(each[0] for each in usable)
         for reader in readers:
             reader.random = random
-        sentences = Sentences(
-            [each[:2] for each in usable], self.vocabulary(target), [each[2] for each in usable]
-        )
+        sentences = Sentences([each[:2] for each in usable], self.vocabulary(target), [each[2] for each in usable])
         riddles = (
             Riddles(sentences, [self.answers(reader.language) for reader in readers], random)
             if target == ENGLISH
@@ -129,9 +114,7 @@ def stream(
 ) -> Iterator[tuple[Batch, Position]]:
     """Every batch from `start` on, each with the position after it."""
     workers = batcher.settings.workers
-    torch.multiprocessing.set_sharing_strategy(
-        "file_system"
-    )  # a pool has more tensors than a process has files
+    torch.multiprocessing.set_sharing_strategy("file_system")  # a pool has more tensors than a process has files
     loader = DataLoader(
         batcher,
         batch_size=None,
@@ -143,9 +126,7 @@ def stream(
     )
     for number, batches in enumerate(loader, start.pool):
         if not batches:
-            raise ValueError(
-                f"No sentence of pool {number} has from 1 to {batcher.settings.longest} words a side."
-            )
+            raise ValueError(f"No sentence of pool {number} has from 1 to {batcher.settings.longest} words a side.")
         move = cache(lambda tensor: tensor.to(device))  # batches share their large tensors
         for index, batch in islice(enumerate(batches, 1), start.batch if number == start.pool else 0, None):
             yield (

@@ -54,10 +54,9 @@ class Source:
 def find_sources(recipe: Recipe) -> list[Source]:
     sources = []
     for number, corpus in enumerate(recipe.corpora):
-        languages = (corpus.languages or recipe.languages) if "{language}" in corpus.files else [""]
-        found = [
-            Source(path, code, number) for code in languages for path in recipe.files(corpus.files, code)
-        ]
+        chosen = [code for code in recipe.languages if code in (corpus.languages or recipe.languages)]
+        languages = chosen if "{language}" in corpus.files else [""]
+        found = [Source(path, code, number) for code in languages for path in recipe.files(corpus.files, code)]
         if not found:
             raise FileNotFoundError(f"There is no {corpus.files} in the data folder {recipe.data}.")
         sources += found
@@ -77,9 +76,7 @@ class Mixture:
         self.written = list(recipe.written)
         corpus = np.array([source.corpus for source in sources])
         totals = np.bincount(corpus, self.sizes)
-        weights = temperature_shares(totals, self.settings.temperature) * [
-            each.weight for each in recipe.corpora
-        ]
+        weights = temperature_shares(totals, self.settings.temperature) * [each.weight for each in recipe.corpora]
         self.shares = (weights / weights.sum() / totals.clip(min=1))[corpus] * self.sizes
 
     def pools(self, first: int = 0) -> Iterator[Pool]:

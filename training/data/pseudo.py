@@ -37,9 +37,7 @@ class PseudoForeign:
     def __init__(self, lexicon: Lexicon) -> None:
         assert lexicon.evidence is not None and lexicon.english is not None
         words, english = lexicon.words, lexicon.english.words
-        self.grammar = {
-            fold(english.spellings[place]) for place in np.argsort(-english.counts)[:_GRAMMAR_WORDS]
-        }
+        self.grammar = {fold(english.spellings[place]) for place in np.argsort(-english.counts)[:_GRAMMAR_WORDS]}
         common = [words.spellings[place] for place in np.argsort(-words.counts)[: _GRAMMAR_WORDS // 3]]
         self.particles = [word for word in common if word.isalpha()]
 
@@ -62,11 +60,7 @@ class PseudoForeign:
         verb_place, particles = random.choice((None, None, None, 0, 0, -1)), random.choice((0, 0.03, 0.12))
         first, *rest = english
         is_name = len(english) > 1 and fold(first.text) not in self.grammar and rest[0].text.istitle()
-        start = (
-            first
-            if is_name or fold(first.text) not in self.translations
-            else first._replace(text=fold(first.text))
-        )
+        start = first if is_name or fold(first.text) not in self.translations else first._replace(text=fold(first.text))
 
         foreign: list[Word] = []
         for is_clause, group in groupby([start, *rest], lambda word: word.text.isalnum()):
@@ -99,9 +93,7 @@ class PseudoForeign:
         if head_first:  # "small green house" becomes "house green small"
             runs = [(plain, list(run)) for plain, run in groupby(texts, self._is_plain)]
             texts = [
-                text
-                for plain, run in runs
-                for text in (run[::-1] if plain and random.random() < head_first else run)
+                text for plain, run in runs for text in (run[::-1] if plain and random.random() < head_first else run)
             ]
         verbs = [place for place, text in enumerate(texts) if text in _AUXILIARIES or text.endswith("ed")]
         if verb_place is not None and verbs:

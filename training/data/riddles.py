@@ -42,9 +42,7 @@ class Riddles:
         """`answers` has one item for each reader of `sentences`, in the order of their first use."""
         by_reader = zip(answers, sentences.distinct.values(), strict=True)
         senses = np.concatenate([each.of(list(words)) for each, words in by_reader])
-        spelt = np.where(
-            sentences.pointers[:, :1] < len(sentences.vocabulary), sentences.pointers[:, :1], NOTHING
-        )
+        spelt = np.where(sentences.pointers[:, :1] < len(sentences.vocabulary), sentences.pointers[:, :1], NOTHING)
         self.senses = np.hstack([senses, spelt])
         is_known = sentences.table[:, KNOWN - FEATURES].numpy() > 0
         self.chances = np.where(is_known, _EASY, 1) * (senses != NOTHING).any(axis=1)
@@ -53,9 +51,7 @@ class Riddles:
     def of(self, batch: Batch) -> Tensor:
         """See `Batch.riddles`. The answer is the likeliest sense that the translation has."""
         source, target = batch.source.numpy(), batch.target.numpy()
-        rows, places = np.nonzero(
-            (self.random.random(source.shape) < self.chances[source]) & (source != NOTHING)
-        )
+        rows, places = np.nonzero((self.random.random(source.shape) < self.chances[source]) & (source != NOTHING))
         senses = self.senses[source[rows, places]]
         found = (senses[:, :, None] == target[rows, None]).any(axis=-1) & (senses != NOTHING)
         answers = np.where(found.any(axis=1), senses[np.arange(len(rows)), found.argmax(axis=1)], UNKNOWN)

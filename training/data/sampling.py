@@ -21,9 +21,12 @@ def sampled_batches(
     targets = np.fromiter(chain.from_iterable(sentences.targets), int)
     certain = np.fromiter(chain(range(UNKNOWN + 1), extra_words), int)
     sample = np.union1d(targets[targets < len(vocabulary)], certain)
+    absent = np.setdiff1d(np.arange(len(vocabulary)), sample, assume_unique=True)
+    sample = np.union1d(sample, absent[: -len(sample) % 8])  # GPUs multiply odd sizes far more slowly
     chance = -np.expm1(-len(targets) * vocabulary.frequencies)
     chance[certain] = 1
-    log_inclusion = torch.from_numpy(np.log(chance[sample].clip(min=1e-3))).float()
+    # A sample lacks most rare words, so those in it stand for the rest (Bengio and Senécal, 2008).
+    bias = torch.from_numpy(-np.log(chance[sample].clip(min=1e-3))).float()
 
     # Words outside the sample get ids above it, like those that can only be copied. The last is for padding.
     renumbered = len(sample) + torch.arange(max(len(vocabulary), sentences.pointers.max() + 1) + 1)
@@ -38,5 +41,5 @@ def sampled_batches(
             batch.riddles = riddles.of(batch)
             batch.riddles[:, 2] = renumbered[batch.riddles[:, 2]]
         pointers, target = renumbered[batch.pointers], renumbered[batch.target]
-        batches.append(replace(batch, pointers=pointers, target=target, log_inclusion=log_inclusion))
+        batches.append(replace(batch, pointers=pointers, target=target, bias=bias))
     return batches

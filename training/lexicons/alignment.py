@@ -46,9 +46,7 @@ def align(
         for _ in range(_BALANCING):
             demand = 1 / (np.bincount(target_token, offers) + _NULL)[target_token]
             links = offers * demand
-            offers = (
-                scores * ((np.bincount(source_token, scores * demand) + _NULL) ** -_EXCLUSIVE)[source_token]
-            )
+            offers = scores * ((np.bincount(source_token, scores * demand) + _NULL) ** -_EXCLUSIVE)[source_token]
     links = np.where(links > _NOISE, links, 0)
     matrix = csr_matrix((np.bincount(kind, links), (kind_source, kind_target)), shape=shape, dtype=np.float32)
     matrix.eliminate_zeros()

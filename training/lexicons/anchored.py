@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from lexgraft.modeling.lexicon import Evidence, Lexicon, Origin
-from lexgraft.modeling.morphology import is_affix
+from lexgraft.modeling.morphology import Morphology, is_affix
 from lexgraft.modeling.storage import WordList, pack_strings
 from lexgraft.modeling.words import Word, divide, fold, has_letters, romanise, split
 
@@ -28,8 +28,8 @@ _COMMON_SENSE = 0.3  # the exponent by which frequent English words are likelier
 _SELF = 0.3  # MUSE pairs many words with themselves, rightly or not
 _UNRELATED = 0.003  # the prior of a link with nothing to say for it
 _LONGEST_PAIR = 100  # words; longer pairs align badly, at a cost that grows with the square
-_PRODUCTIVE = 3  # the words that an affix must be seen in
-_MEANINGFUL = 0.25  # the share of its sightings in which an affix must be translated
+_ANALYSED = 8000  # words from which affixes are learnt
+_MEANINGFUL = 0.1  # the share of its sightings in which an affix must have one translation
 _COUNTED = 20_000  # words without a meaning whose frequency is kept
 
 
@@ -56,22 +56,24 @@ class Anchoring:
         self._phrases: list[tuple[str, str]] = []  # entries of several words, which are aligned like pairs
         self.anchors = self._from_dictionary(dictionary)
         self._text = Counter(chain.from_iterable(map(split, text)))
-        self._dictionary = self.lexicon_of(self.anchors) if self.anchors else None
+        self._affixes: Counter[str] = Counter()
+        self._dictionary = self.lexicon_of(self.anchors, self._text) if self.anchors else None
+        self._morphology = self._dictionary.morphology if self._dictionary else Morphology({}, {})
+        unlisted = (key for word, _ in self._text.most_common() if (key := fold(word.text)) not in self.anchors)
+        self._affixes = self._morphology.learn_affixes(islice(chain(unlisted, self.anchors), _ANALYSED))
 
     def build(self, pairs: Pairs = ()) -> Lexicon:
         anchors = dict(self.anchors)
         for key, anchor in self._from_pairs([*pairs, *self._phrases]).items():
             anchors[key] = anchors[key].plus(anchor) if key in anchors else anchor
         if not anchors:
-            raise ValueError(
-                "No word could be tied to an English one. Give more dictionary entries or pairs."
-            )
+            raise ValueError("No word could be tied to an English one. Give more dictionary entries or pairs.")
         seen = self._text + Counter(word for source, _ in pairs for word in split(source))
         return with_ngram_rows(self.lexicon_of(anchors, seen))
 
-    def lexicon_of(self, anchors: dict[str, Anchor], seen: Counter[Word] | None = None) -> Lexicon:
-        counts: Counter[str] = Counter()
-        for word, count in (seen or {}).items():
+    def lexicon_of(self, anchors: dict[str, Anchor], seen: Counter[Word]) -> Lexicon:
+        counts = self._affixes.copy()
+        for word, count in seen.items():
             for piece in divide([word], anchors.__contains__):
                 counts[fold(piece.text)] += count
         counted = [key for key, count in counts.most_common() if count > 1 and key not in anchors][:_COUNTED]
@@ -134,7 +136,8 @@ class Anchoring:
 
     def _from_pairs(self, pairs: Pairs) -> dict[str, Anchor]:
         repeats = Counter(fold(word.text) for source, _ in pairs for word in split(source))
-        affixes = self._affixes(repeats)
+        # Affixes are aligned like words, so ali- can come to mean "he".
+        affixes = {key: [part for part in self._morphology.parts(key) if part in self._affixes] for key in repeats}
         source_ids: dict[str, int] = {}
         target_ids: dict[str, int] = {}
         sources, targets = [], []
@@ -148,46 +151,27 @@ class Anchoring:
         if not sources:
             return {}
         keys, glosses = list(source_ids), list(target_ids)
-        links = align(
-            sources, targets, (len(keys), len(glosses)), lambda *ids: self._prior(keys, glosses, *ids)
-        )
+        links = align(sources, targets, (len(keys), len(glosses)), lambda *ids: self._prior(keys, glosses, *ids))
 
         anchors = {}
-        for key, row, sightings in zip(
-            keys, links.tolil().rows, np.bincount(np.concatenate(sources)), strict=True
-        ):
+        for key, row, sightings in zip(keys, links.tolil().rows, np.bincount(np.concatenate(sources)), strict=True):
             start = links.indptr[source_ids[key]]
-            found = {
-                glosses[column]: float(count) for column, count in zip(row, links.data[start:], strict=False)
-            }
+            found = {glosses[column]: float(count) for column, count in zip(row, links.data[start:], strict=False)}
             found = {gloss: count for gloss, count in found.items() if has_letters(gloss) or gloss.isdigit()}
-            if has_letters(key) and sum(found.values()) > _MEANINGFUL * sightings * is_affix(key):
+            least = max(1.5, _MEANINGFUL * sightings) if is_affix(key) else 0
+            if has_letters(key) and max(found.values(), default=0) > least:
                 anchors[key] = Anchor(found, float(sightings), Origin.PAIRS)
         return anchors
 
-    def _affixes(self, keys: Iterable[str]) -> dict[str, list[str]]:
-        """Each word's productive affixes. They are aligned like words, so ali- can come to mean "he"."""
-        if self._dictionary is None:
-            return {}
-        parts = {key: self._dictionary.morphology.parts(key, lambda affix: True) for key in keys}
-        uses = Counter(filter(is_affix, chain.from_iterable(parts.values())))
-        return {key: [part for part in found if uses[part] >= _PRODUCTIVE] for key, found in parts.items()}
-
-    def _prior(
-        self, keys: list[str], glosses: list[str], rows: np.ndarray, columns: np.ndarray
-    ) -> np.ndarray:
+    def _prior(self, keys: list[str], glosses: list[str], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """How likely each word is to mean each gloss, going by the dictionary and by their spelling."""
         latin = np.array([romanise(key) for key in keys], dtype=object)
-        alike = cpdist(
-            latin[rows], np.array(glosses, dtype=object)[columns], scorer=Indel.normalized_similarity
-        )
+        alike = cpdist(latin[rows], np.array(glosses, dtype=object)[columns], scorer=Indel.normalized_similarity)
         belief = np.where(alike > 0.6, alike**4, 0)
         if self._dictionary is not None:
             reading = self._dictionary.read(keys)
             # Undoing the normalisation of a mean gives each of its senses a cosine nearer 1.
-            meanings = (
-                reading.vectors * (reading.closeness / np.sqrt(reading.agreement.clip(min=0.3)))[:, None]
-            )
+            meanings = reading.vectors * (reading.closeness / np.sqrt(reading.agreement.clip(min=0.3)))[:, None]
             english = self.english.read(glosses).vectors
             for start in range(0, len(rows), 1 << 14):
                 cells = slice(start, start + (1 << 14))

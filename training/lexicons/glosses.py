@@ -5,9 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 _NOTE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_INFINITIVE = re.compile(
-    r"^to (?!(me|you|him|her|it|us|them|the|an?|my|your|his|our|their|which|whom)\b)", re.I
-)
+_INFINITIVE = re.compile(r"^to (?!(me|you|him|her|it|us|them|the|an?|my|your|his|our|their|which|whom)\b)", re.I)
 _CONTRACTIONS = [
     (re.compile(pattern, re.I), full)
     for pattern, full in [

@@ -17,9 +17,7 @@ _ENDINGS = (
 )
 
 
-def impoverish(
-    entries: list[tuple[str, str]], settings: LexiconSettings, random: Random
-) -> list[tuple[str, str]]:
+def impoverish(entries: list[tuple[str, str]], settings: LexiconSettings, random: Random) -> list[tuple[str, str]]:
     """`entries` come with the most frequent words first."""
     if settings.lemmas:
         entries = _lemmas(entries)

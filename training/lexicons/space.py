@@ -50,9 +50,7 @@ def build_space(sentences: Iterable[str], settings: SpaceSettings, work: Path) -
         trained.save_model(str(binary.with_suffix(".part")))
         binary.with_suffix(".part").rename(binary)
     model = fasttext.load_model(str(binary))
-    counts = {
-        key: count for key, count in zip(*model.get_words(include_freq=True), strict=True) if key in spellings
-    }
+    counts = {key: count for key, count in zip(*model.get_words(include_freq=True), strict=True) if key in spellings}
     keys = list(counts)[: settings.words]
     words = [spellings[key] for key in keys]
 

@@ -1,0 +1,71 @@
+"""`Translator`: running text in, running text out."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from os import PathLike
+from typing import NamedTuple
+
+import torch
+from tqdm.auto import tqdm
+
+from lexgraft import STARTER
+from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.devices import best_device, best_dtype
+from lexgraft.modeling.generation import Translation, translate
+from lexgraft.modeling.search import SearchOptions
+from lexgraft.modeling.sentences import check_segmented, pieces
+from lexgraft.modeling.words import join
+
+Folder = str | PathLike[str]  # or a Hub id
+
+
+class Result(NamedTuple):
+    text: str
+    confidence: float  # from 0 to 1. It ranks translations; it is not the chance that one is right
+    unknown: list[str]  # the source's words that its pack knows nothing like
+
+
+class Translator:
+    """Splits text into sentences and translates them in batches, on the fastest device and precision here."""
+
+    def __init__(
+        self,
+        model: Folder | LexgraftForTranslation = STARTER,
+        packs: Iterable[Folder] = (),
+        device: str | torch.device | None = None,
+    ) -> None:
+        if not isinstance(model, LexgraftForTranslation):
+            place = torch.device(device or best_device())
+            model = LexgraftForTranslation.from_pretrained(model, dtype=best_dtype(place)).to(place)  # type: ignore[arg-type]
+        self.model = model.eval()
+        for pack in [packs] if isinstance(packs, str | PathLike) else packs:
+            self.model.load_adapter(pack)
+
+    def translate(
+        self, texts: Sequence[str], source: str, target: str = "en", beams: int = 4, progress: bool = False
+    ) -> list[str]:
+        """One translation, of one line, for each text."""
+        return [result.text for result in self.results(texts, source, target, beams, progress)]
+
+    def results(
+        self, texts: Sequence[str], source: str, target: str = "en", beams: int = 4, progress: bool = False
+    ) -> list[Result]:
+        """As `translate`, with how far each translation can be trusted."""
+        if isinstance(texts, str):
+            raise TypeError("Give a list of texts, such as translate([text], source=...).")
+        direction, options = self.model.direction(source, target), SearchOptions(beams)
+        split = []
+        for number, text in enumerate(texts, 1):
+            check_segmented(text, f"Text {number}")
+            split.append(pieces(text, source))
+        sentences = [sentence for text in split for sentence in text]
+        with tqdm(total=len(sentences), unit=" sentences", delay=1, disable=not progress) as bar:
+            best = (found[0] for found in translate(self.model, direction, sentences, options, bar.update))
+        return [_combine(list(islice(best, len(text)))) for text in split]
+
+
+def _combine(parts: list[Translation]) -> Result:
+    words = sum(len(part.words) for part in parts)
+    confidence = sum(part.confidence * len(part.words) for part in parts) / words if words else 1.0
+    unknown = dict.fromkeys(word for part in parts for word in part.unknown)
+    return Result(" ".join(join(part.words) for part in parts), confidence, list(unknown))

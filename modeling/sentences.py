@@ -1,0 +1,44 @@
+"""Running text, cut into pieces of the size that a base was trained on."""
+
+from collections.abc import Iterator
+
+import regex
+import sentencex
+
+from .words import Word, split
+
+LONGEST = 80  # words
+_PAUSES = {",": 1, "،": 1, "、": 1, "–": 1, "—": 1, ":": 2, ";": 2, "؛": 2, ".": 3, "?": 3, "!": 3}
+# These end a sentence in any language, with or without a space.
+_AFTER_FULL_STOP = regex.compile(r"""(?<=[。።।؟۔！？])(?![。።।؟۔！？"”’»)\]])""")
+_UNSEGMENTED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]{12}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{30}"
+).search
+
+
+def pieces(text: str, language: str) -> list[list[Word]]:
+    """The words of each sentence, or of each part of one that is too long."""
+    sentences = [
+        sentence
+        for passage in _AFTER_FULL_STOP.split(" ".join(text.split()))
+        for sentence in sentencex.segment(language, passage)
+    ]
+    return [piece for sentence in sentences for piece in _cut(split(sentence))]
+
+
+def check_segmented(text: str, where: str) -> None:
+    if not text.isascii() and (run := _UNSEGMENTED(text)):
+        raise ValueError(f"{where}: {run[0]}… has no spaces between its words. Segment the text into words first.")
+
+
+def _cut(words: list[Word]) -> Iterator[list[Word]]:
+    start = 0
+    while len(words) - start > LONGEST:
+        # At the strongest pause, or else at a space, leaving neither side very short.
+        ends = range(start + LONGEST // 4, min(start + LONGEST, len(words) - LONGEST // 4) + 1)
+        middle = start + LONGEST // 2
+        end = max(ends, key=lambda end: (not words[end].glued, _PAUSES.get(words[end - 1].text, 0), -abs(end - middle)))
+        yield words[start:end]
+        start = end
+    if words:
+        yield words[start:]

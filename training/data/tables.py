@@ -1,0 +1,103 @@
+"""Two-column files as people save them: any usual separator, quotes, a title, a header, more columns."""
+
+import csv
+import logging
+import re
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from .files import File, read_lines
+
+logger = logging.getLogger(__name__)
+
+_SAMPLE = 2000  # lines that decide the separator
+_TITLE_ROWS = 3
+_ENGLISH_HEADERS = re.compile(r"(english|eng?|eng_latn)( \w+| \(.*\))?|(translation|gloss|meaning|definition|target)s?")
+_is_quoted = re.compile(r'"([^"]|"")*"').fullmatch
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+def read_table(path: File, limit: int, spaces_separate: bool = False) -> list[Line]:
+    """The first two cells of each row that has both. With `spaces_separate`, MUSE's `word gloss` is read too."""
+    texts = list(islice((part for line in read_lines(path) for part in line.split("\r")), 2 * limit + 10))
+    if sum(bool(text.strip()) for text in texts) > limit + _TITLE_ROWS or len(texts) == 2 * limit + 10:
+        raise ValueError(f"{path} has more than {limit:,} rows, which is the limit.")
+    lines = [line for line in _split(path, texts, spaces_separate) if any(line.cells)]
+    body = next((place for place, line in enumerate(lines) if sum(map(bool, line.cells)) > 1), None)
+    if body is None:
+        raise ValueError(f"{path} has no row with two columns: the new language, then English.")
+    title, lines = (lines[:body], lines[body:]) if body <= _TITLE_ROWS else ([], lines)
+    for line in title:
+        logger.info("%s, line %d: skipped as a title.", path, line.number)
+
+    margin = min(next(column for column, cell in enumerate(line.cells) if cell) for line in lines)
+    for line in lines:
+        if len(line.cells) < margin + 2:
+            raise ValueError(f"{path}, line {line.number}: there is one column here, but two in other lines.")
+    lines = [Line(number, cells[margin : margin + 2]) for number, cells in lines]
+    if _ENGLISH_HEADERS.fullmatch(lines[0].cells[1].lower()):
+        logger.info("%s, line %d: skipped as a header.", path, lines.pop(0).number)
+    if halves := [line.number for line in lines if not all(line.cells)]:
+        logger.warning("%s: skipped %d rows with an empty cell, first at line %d.", path, len(halves), halves[0])
+    return [line for line in lines if all(line.cells)]
+
+
+def _split(path: File, texts: list[str], spaces_separate: bool) -> list[Line]:
+    sample = list(islice(filter(str.strip, texts), _SAMPLE))
+    if sum("\t" in text for text in sample) >= max(len(sample) / 2, 1):
+        return _split_tabs(texts)
+    fits = {separator: _fit(sample, separator) for separator in ",;|"}
+    separator, *others = sorted(fits, key=lambda separator: -fits[separator])
+    if fits[separator] > 0.5 and fits[separator] == fits[others[0]]:
+        raise ValueError(f"{path}: the columns could be parted by {separator!r} or by {others[0]!r}. Use tabs.")
+    if fits[separator] > 0.5:
+        return _split_csv(path, texts, separator)
+    if spaces_separate and sum(len(text.split()) == 2 for text in sample) > len(sample) / 2:
+        return _split_spaces(path, texts)
+    raise ValueError(f"{path} has no two columns. Put the new language, a tab or comma, and English on each line.")
+
+
+def _fit(sample: list[str], separator: str) -> float:
+    """The share of lines that this separator cuts into the usual number of cells."""
+    widths = Counter(len(next(csv.reader([text[:10_000]], delimiter=separator))) for text in sample)
+    return max((count / len(sample) for width, count in widths.items() if width > 1), default=0)
+
+
+def _split_tabs(texts: list[str]) -> list[Line]:
+    rows = [[cell.strip() for cell in text.split("\t")] for text in texts]
+    # Spreadsheets wrap each cell that has a quote, and nothing else does so without exception.
+    if all(_is_quoted(cell) for cells in rows for cell in cells if '"' in cell):
+        rows = [[cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells] for cells in rows]
+    return [Line(number, cells) for number, cells in enumerate(rows, 1)]
+
+
+def _split_csv(path: File, texts: list[str], separator: str) -> list[Line]:
+    reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True, strict=True)
+    lines, number = [], 1
+    try:
+        for cells in reader:
+            lines.append(Line(number, [" ".join(cell.split()) for cell in cells]))
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {number}: a quote is not closed properly ({error}).") from error
+    ((usual, _),) = Counter(len(line.cells) for line in lines if len(line.cells) > 1).most_common(1)
+    for line in lines:
+        if any(line.cells[usual:]):
+            raise ValueError(
+                f"{path}, line {line.number}: there are more than {usual} columns here. "
+                f"Put quotes around a cell that holds {separator!r}."
+            )
+    return lines
+
+
+def _split_spaces(path: File, texts: list[str]) -> list[Line]:
+    lines = [Line(number, text.split()) for number, text in enumerate(texts, 1)]
+    for line in lines:
+        if len(line.cells) > 2:
+            raise ValueError(f"{path}, line {line.number}: with only spaces, the columns are unclear. Use tabs.")
+    return lines

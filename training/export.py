@@ -1,0 +1,30 @@
+"""From a trained model to the folder that users load: base, tokenizer and packs."""
+
+import logging
+from pathlib import Path
+
+import torch
+
+from lexgraft.modeling import LexgraftForTranslation, LexgraftTokenizer
+from lexgraft.modeling.pack import Pack
+
+from .workspace import Workspace
+
+logger = logging.getLogger(__name__)
+
+
+def export(model: LexgraftForTranslation, workspace: Workspace, out: Path) -> None:
+    recipe = workspace.recipe
+    model.generation_config.num_beams = 4
+    matrices = torch.float8_e4m3fn if recipe.float8 else torch.bfloat16
+    state = {
+        name: weight.to("cpu", matrices if ".layers." in name and weight.ndim == 2 else torch.bfloat16)
+        for name, weight in model.state_dict().items()
+    }
+    model.load_state_dict(state)  # packs are built for the weights as they are stored
+    for code in recipe.ship:
+        output = workspace.output(code) if code in recipe.written else None
+        model.add_pack(Pack(code, workspace.lexicon(code, 0), output))
+    model.save_pretrained(out, state_dict=state)
+    LexgraftTokenizer().save_pretrained(out)
+    logger.info("The base is in %s", out)
