@@ -17,6 +17,7 @@ from lexgraft.modeling.sentences import check_segmented, pieces
 from lexgraft.modeling.words import join
 
 Folder = str | PathLike[str]  # or a Hub id
+_AT_ONCE = 4000  # sentences: enough to sort into even batches, few enough for little memory
 
 
 class Result(NamedTuple):
@@ -45,22 +46,33 @@ class Translator:
         self, texts: Sequence[str], source: str, target: str = "en", beams: int = 4, progress: bool = False
     ) -> list[str]:
         """One translation, of one line, for each text."""
-        return [result.text for result in self.results(texts, source, target, beams, progress)]
+        with tqdm(total=len(texts), unit=" texts", disable=not progress) as bar:
+            return [result.text for result in self.results(texts, source, target, beams, bar)]
 
     def results(
-        self, texts: Sequence[str], source: str, target: str = "en", beams: int = 4, progress: bool = False
+        self, texts: Sequence[str], source: str, target: str = "en", beams: int = 4, bar: tqdm | None = None
     ) -> list[Result]:
-        """As `translate`, with how far each translation can be trusted."""
+        """As `translate`, with how far each translation can be trusted. `bar` is advanced by one for each text."""
         if isinstance(texts, str):
             raise TypeError("Give a list of texts, such as translate([text], source=...).")
         direction, options = self.model.direction(source, target), SearchOptions(beams)
-        split = []
         for number, text in enumerate(texts, 1):
             check_segmented(text, f"Text {number}")
-            split.append(pieces(text, source))
+        split = [pieces(text, source) for text in texts]
         sentences = [sentence for text in split for sentence in text]
-        with tqdm(total=len(sentences), unit=" sentences", delay=1, disable=not progress) as bar:
-            best = (found[0] for found in translate(self.model, direction, sentences, options, bar.update))
+        done = 0
+
+        def advance(count: int) -> None:
+            nonlocal done
+            before, done = done, done + count
+            if bar is not None:
+                bar.update(len(texts) * done // len(sentences) - len(texts) * before // len(sentences))
+
+        best = (
+            found[0]
+            for start in range(0, len(sentences), _AT_ONCE)
+            for found in translate(self.model, direction, sentences[start : start + _AT_ONCE], options, advance)
+        )
         return [_combine(list(islice(best, len(text)))) for text in split]
 
 

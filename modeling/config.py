@@ -12,7 +12,7 @@ class LexgraftConfig(PreTrainedConfig):
 
     base_name: str = "unnamed"  # what packs call this base: never a local path
     vector_size: int = 300
-    encoder_layers: int = 7
+    encoder_layers: int = 8
     decoder_layers: int = 4
     encoder_hidden_size: int = 384
     decoder_hidden_size: int = 384

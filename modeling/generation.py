@@ -43,7 +43,7 @@ class Translation(NamedTuple):
     unknown: Sequence[str] = ()
 
 
-class Generation(GenerationMixin):
+class LexgraftGenerationMixin(GenerationMixin):
     def generate(  # type: ignore[override, misc]
         self: "LexgraftForTranslation",
         input_ids: Tensor | None = None,

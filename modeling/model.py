@@ -18,9 +18,10 @@ from .batching import NOTHING, Batch, Sentences
 from .config import LexgraftConfig
 from .embedding import Reader
 from .folders import HUB_OPTIONS, find_folder
-from .generation import Generation
+from .generation import LexgraftGenerationMixin
 from .lexicon import Lexicon
-from .network import NEVER, Decoder, Encoder, Head, Memory, word_losses
+from .losses import riddle_losses, word_losses
+from .network import NEVER, Decoder, Encoder, Head, Memory
 from .pack import ENGLISH, FROM_ENGLISH, MANIFEST, TO_ENGLISH, Base, Pack
 from .vocabulary import START, Vocabulary
 from .words import Word
@@ -45,7 +46,7 @@ class Direction(NamedTuple):
     adapter: str | None
 
 
-class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
+class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):  # type: ignore[misc]
     """An encoder-decoder over frozen lexicons, which are neither parameters nor buffers."""
 
     config_class = LexgraftConfig
@@ -80,13 +81,14 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
     ) -> Seq2SeqLMOutput:
         """
         The mean loss per target word, of the tokenizer's ids or of a ready `batch`.
-        The logits are [sentences, target words, output words + 2 * source words], not of bytes.
+        For ids there are logits too: [sentences, target words, output words + 2 * source words], not of bytes.
         """
         if batch is not None:
             memory = self.encode(batch, None)
-            losses, logits = self.score(batch, memory, label_smoothing)
-            loss = losses.sum() + _RIDDLE_WEIGHT * self._riddle_loss(batch, memory)
-            return Seq2SeqLMOutput(loss=loss / (batch.target != NOTHING).sum(), logits=logits)  # type: ignore[arg-type]
+            loss = self.score(batch, memory, label_smoothing)[0].sum()
+            if batch.riddles is not None and self.config.guess_words:
+                loss = loss + _RIDDLE_WEIGHT * riddle_losses(self.head, batch, memory).sum()
+            return Seq2SeqLMOutput(loss=loss / (batch.target != NOTHING).sum())  # type: ignore[arg-type]
         if input_ids is None or labels is None:
             raise ValueError(
                 "Give input_ids and labels, from tokenizer(text, text_target=...). To translate, generate."
@@ -98,9 +100,10 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
             paired = [(direction.reader, source) for source in sources.values()]
             sentences = Sentences(paired, direction.vocabulary, [targets[row] for row in sources])
             part = sentences.batch(range(len(sources)), self.keys_of(direction)).to(self.device)
-            losses, logits = self.score(part, self.encode(part, direction.adapter), label_smoothing)
+            memory = self.encode(part, direction.adapter)
+            losses, hidden = self.score(part, memory, label_smoothing)
             total, words = total + losses.sum(), words + int((part.target != NOTHING).sum())
-            rows |= dict(zip(sources, logits, strict=True))
+            rows |= dict(zip(sources, self.head(hidden, part.keys, memory), strict=True))
         length, width = (max(row.shape[axis] for row in rows.values()) for axis in (0, 1))
         padded = [
             F.pad(row, (0, width - row.shape[1], 0, length - len(row)), value=NEVER) for _, row in sorted(rows.items())
@@ -113,22 +116,14 @@ class LexgraftForTranslation(PreTrainedModel, Generation):  # type: ignore[misc]
         return self.head.remember(states, mask, batch.pointers)
 
     def score(self, batch: Batch, memory: Memory, smoothing: float = 0.0) -> tuple[Tensor, Tensor]:
-        """The loss [B, T] of each target word and its shape, 0 for padding, and the logits."""
+        """The loss [B, T] of each target word and its shape, 0 for padding, and the decoder's states."""
         words = self.decoder.embed_words(F.pad(batch.target.clamp(min=0), (1, 0), value=START), batch.keys, memory)
         shapes = batch.shapes.clamp(min=0)
         hidden = self.decoder(words[:, :-1], F.pad(shapes, (1, -1)), memory)
-        logits = self.head(hidden, batch.keys, memory, batch.bias)
-        losses = word_losses(logits, batch, memory, smoothing)
+        losses = word_losses(self.head, hidden, batch, memory, smoothing)
         if self.head.shapes:
             losses = losses + F.cross_entropy(self.head.shape_logits(hidden, words[:, 1:]).mT, shapes, reduction="none")
-        return losses * (batch.target != NOTHING), logits
-
-    def _riddle_loss(self, batch: Batch, memory: Memory) -> Tensor | float:
-        if batch.riddles is None or not self.config.guess_words:
-            return 0.0
-        rows, places, answers = batch.riddles.unbind(1)
-        logits = self.head.guess_logits(memory.states[rows, places], batch.keys, batch.bias)
-        return F.cross_entropy(logits, answers, reduction="sum")
+        return losses * (batch.target != NOTHING), hidden
 
     def keys_of(self, direction: Direction) -> Tensor:
         return direction.vocabulary.keys(self.device, self.dtype)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .batching import NOTHING, SHAPES, Batch
+from .batching import NOTHING, SHAPES
 from .config import LexgraftConfig
 from .embedding import FEATURES
 from .layers import Adapters, DecoderLayer, EncoderLayer, LayerCache, project
@@ -90,6 +90,7 @@ class Head(nn.Module):
         super().__init__()
         width = config.decoder_hidden_size
         self.project = nn.Linear(width, key_width(config), bias=False)  # the paper's G
+        # From a source word's state to a query for its English word. UNKNOWN stands for none.
         self.guess = nn.Linear(config.encoder_hidden_size, key_width(config)) if config.guess_words else None
         self.copies, self.shapes = config.copy_words, config.predict_shapes
         if self.copies:
@@ -104,32 +105,17 @@ class Head(nn.Module):
         keys = self.pointer_keys(states).view(len(states), -1, self.POINTER_WIDTH)
         return Memory(states, mask, pointers.flatten(1), keys * self.POINTER_WIDTH**-0.5)
 
-    def forward(self, hidden: Tensor, keys: Tensor, memory: Memory, bias: Tensor | None = None) -> Tensor:
+    def forward(self, hidden: Tensor, keys: Tensor, memory: Memory) -> Tensor:
         """Logits [B, n, V + 2S]."""
-        logits = F.linear(self.project(hidden), keys[:, : self.project.out_features], bias)
-        if not self.copies:
-            return logits
-        pointing = self.pointer_query(hidden) @ memory.pointer_keys.mT
-        return torch.cat([logits, pointing.masked_fill(memory.pointers[:, None] == NOTHING, NEVER)], dim=-1)
+        logits = F.linear(self.project(hidden), keys[:, : self.project.out_features])
+        return torch.cat([logits, self.pointer_logits(hidden, memory)], dim=-1)
 
-    def guess_logits(self, states: Tensor, keys: Tensor, bias: Tensor | None = None) -> Tensor:
-        """[n, V]: which English word each source state stands for. UNKNOWN is for none."""
-        assert self.guess is not None
-        return F.linear(self.guess(states), keys[:, : self.guess.out_features], bias)
+    def pointer_logits(self, hidden: Tensor, memory: Memory) -> Tensor:
+        if not self.copies:
+            return hidden[..., :0]
+        logits = self.pointer_query(hidden) @ memory.pointer_keys.mT
+        return logits.masked_fill(memory.pointers[:, None] == NOTHING, NEVER)
 
     def shape_logits(self, hidden: Tensor, words: Tensor) -> Tensor:
         """The case and spacing of `words`, the embedded words that `hidden` led to."""
         return self.shape(torch.cat([hidden, words.to(hidden.dtype)], dim=-1))
-
-
-def word_losses(logits: Tensor, batch: Batch, memory: Memory, smoothing: float) -> Tensor:
-    """[B, T]: minus the log of each target word's probability, summed over the ways to write it."""
-    size, target = len(batch.keys), batch.target
-    log_probs = logits.log_softmax(-1, dtype=torch.float32)
-    pointed = target[..., None] == memory.pointers[:, None]
-    listed = (target < size) | ~pointed.any(-1)
-    own = torch.where(target < size, target.clamp(min=0), UNKNOWN)
-    pointers = torch.arange(size, logits.shape[-1], device=target.device).expand_as(pointed)
-    ways = log_probs.gather(-1, torch.cat([own[..., None], pointers], dim=-1))
-    losses = -ways.masked_fill(~torch.cat([listed[..., None], pointed], dim=-1), NEVER).logsumexp(-1)
-    return losses.lerp(-log_probs[..., :size].mean(-1), smoothing) if smoothing else losses

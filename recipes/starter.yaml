@@ -13,12 +13,12 @@ dictionaries: dictionaries/{language}-en.tsv.xz
 text: &all parallel/*/{language}-en.tsv.xz
 lexicons:
   - {pairs_from: [*all], pairs: 15000}
-  - {pairs_from: &short ["parallel/tatoeba/{language}-en.tsv.xz", *all]}
-  - {pairs_from: *short, words: 30000, missing: 0.1}
-  - {pairs_from: *short, words: 14000, missing: 0.15}
+  - {pairs_from: &short ["parallel/tatoeba/{language}-en.tsv.xz", *all], words: 30000, missing: 0.1}
   - {pairs_from: *short, words: 5000, missing: 0.1, text: 0}
-  - {pairs_from: *short, words: 3000, missing: 0.1, lemmas: true, pairs: 400}
   - {pairs_from: *short, missing: 0.1, lemmas: true, pairs: 800}
+  - {pairs_from: *short}
+  - {pairs_from: *short, words: 14000, missing: 0.15}
+  - {pairs_from: *short, words: 3000, missing: 0.1, lemmas: true, pairs: 400}
 
 corpora:
   - {files: "parallel/news/{language}-en.tsv.xz", weight: 1.6}
@@ -30,10 +30,10 @@ corpora:
   # French has more speech than all the others together.
   - {files: "parallel/speech/{language}-en.tsv.xz", languages: [fr], weight: 0.7}
   - {files: "parallel/speech/{language}-en.tsv.xz", languages: [bn, da, de, el, es, fi, hi, it, ta], weight: 0.7}
-  - {files: "monolingual/en/*.txt.xz", weight: 2.2}
+  - {files: "monolingual/en/*.txt.xz", weight: 1.8}
 
 model:
-  encoder_layers: 7
+  encoder_layers: 8
   decoder_layers: 4
   dropout: 0.1
 
@@ -45,7 +45,7 @@ training:
   from_english: 0.13
   spelling_dropout: 0.3
   entry_dropout: 0.04
-  learning_rate: 3.0e-3
+  learning_rate: 2.5e-3
   warmup: 200
   validate_every: 2000
 

@@ -48,7 +48,7 @@ class TrainingSettings:
     warmup: int = 200  # steps
     cooldown: float = 0.6  # the last share of the run, over which the rate falls to 0
     validate_every: int = 1000  # steps; a checkpoint is saved as often
-    workers: int = 0  # processes that prepare batches: best a multiple of the number of lexicons
+    workers: int = 0  # processes that prepare batches: a multiple of the number of lexicons saves memory
     seed: int = 0
 
 

@@ -1,8 +1,9 @@
 """From pools of text to batches on the device, prepared by worker processes."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from itertools import islice
 from random import Random
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class PoolBatcher(Dataset):
     def __init__(self, workspace: Workspace, output_words: int) -> None:
         self.workspace, self.output_words = workspace, output_words
         self.recipe, self.settings = workspace.recipe, workspace.recipe.training
-        self.reader = lru_cache(len(self.recipe.languages) + 1)(self._reader)
+        self.reader = cache(self._reader)
         self.vocabulary = cache(self._vocabulary)
         self.answers = cache(lambda language: Answers(workspace.lexicon(language, 0), self.vocabulary(ENGLISH)))
         self.pseudo = cache(lambda language: PseudoForeign(workspace.lexicon(language, 0)))
@@ -121,6 +122,7 @@ def stream(
         sampler=mixture.pools(start.pool),
         collate_fn=list,
         num_workers=workers,
+        worker_init_fn=_rest_collector,
         prefetch_factor=2 if workers else None,
         generator=torch.Generator(),  # or it would draw from the one that dropout uses
     )
@@ -133,3 +135,8 @@ def stream(
                 replace(batch, table=move(batch.table), keys=move(batch.keys)).to(device),
                 Position(number, index),
             )
+
+
+def _rest_collector(worker: int) -> None:
+    """Workers keep millions of small objects and make no cycles, so collecting would only rescan them."""
+    gc.disable()

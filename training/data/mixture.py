@@ -57,7 +57,7 @@ def find_sources(recipe: Recipe) -> list[Source]:
         chosen = [code for code in recipe.languages if code in (corpus.languages or recipe.languages)]
         languages = chosen if "{language}" in corpus.files else [""]
         found = [Source(path, code, number) for code in languages for path in recipe.files(corpus.files, code)]
-        if not found:
+        if not recipe.files(corpus.files, "*"):
             raise FileNotFoundError(f"There is no {corpus.files} in the data folder {recipe.data}.")
         sources += found
     return sources
@@ -75,7 +75,7 @@ class Mixture:
         self.sources, self.sizes, self.settings = sources, np.array(sizes), recipe.training
         self.written = list(recipe.written)
         corpus = np.array([source.corpus for source in sources])
-        totals = np.bincount(corpus, self.sizes)
+        totals = np.bincount(corpus, self.sizes, len(recipe.corpora))
         weights = temperature_shares(totals, self.settings.temperature) * [each.weight for each in recipe.corpora]
         self.shares = (weights / weights.sum() / totals.clip(min=1))[corpus] * self.sizes
 

@@ -1,7 +1,7 @@
 """Pseudo-foreign text: English put word by word into another language, and reordered, to be put back."""
 
 from collections.abc import Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from random import Random
 
 import numpy as np
@@ -28,7 +28,13 @@ _LINKS = {
     "had",
     "that",
 }
-_AUXILIARIES = {"is", "are", "was", "were", "have", "has", "had", "can", "will", "may"}
+_AUXILIARIES = {"is", "are", "was", "were", "have", "has", "had", "can", "will", "may", "would", "could", "must"}
+_VERBS = _AUXILIARIES | {  # with those that end in -ed
+    *("said", "says", "told", "made", "makes", "took", "takes", "gave", "gives", "became", "becomes", "began"),
+    *("went", "came", "comes", "saw", "won", "lost", "found", "left", "led", "held", "wrote", "got", "met", "ran"),
+    *("thought", "knew", "felt", "sent", "built", "brought", "kept", "includes", "contains", "provides", "means"),
+}
+_SUBORDINATORS = {"that", "which", "who", "when", "where", "because", "if", "while", "but", "although"}
 _GRAMMAR_WORDS = 120  # the most frequent words of a language
 _CHOICES = 6
 
@@ -57,7 +63,7 @@ class PseudoForeign:
         """Each sentence gets a grammar of its own, so that no one word order is learnt."""
         drop_articles, drop_links = random.choice((0, 0.1, 0.5, 1)), random.choice((0, 0.1, 0.4))
         head_first, jitter = random.choice((0, 0, 0.7)), random.choice((0, 0, 0, 2, 3.5))
-        verb_place, particles = random.choice((None, None, None, 0, 0, -1)), random.choice((0, 0.03, 0.12))
+        verb_place, particles = random.choice((None, None, 0, 0, -1)), random.choice((0, 0.03, 0.12))
         first, *rest = english
         is_name = len(english) > 1 and fold(first.text) not in self.grammar and rest[0].text.istitle()
         start = first if is_name or fold(first.text) not in self.translations else first._replace(text=fold(first.text))
@@ -95,10 +101,10 @@ class PseudoForeign:
             texts = [
                 text for plain, run in runs for text in (run[::-1] if plain and random.random() < head_first else run)
             ]
-        verbs = [place for place, text in enumerate(texts) if text in _AUXILIARIES or text.endswith("ed")]
-        if verb_place is not None and verbs:
-            verb = texts.pop(verbs[verb_place])
-            texts = [*texts, verb] if verb_place else [verb, *texts]
+        if verb_place is not None:
+            starts = [0, *(place + 1 for place, text in enumerate(texts) if text in _SUBORDINATORS), len(texts) + 1]
+            clauses = [(texts[start : end - 1], texts[end - 1 : end]) for start, end in pairwise(starts)]
+            texts = [text for clause, link in clauses for text in _move_verb(clause, verb_place, random) + link]
         if jitter:
             places = [place + jitter * random.random() ** 2 for place in range(len(texts))]
             texts = [text for _, text in sorted(zip(places, texts, strict=True))]
@@ -107,3 +113,13 @@ class PseudoForeign:
     def _is_plain(self, text: str) -> bool:
         """Whether this may be a common noun or an adjective."""
         return text.islower() and text not in self.grammar and not text.endswith(("ed", "ly"))
+
+
+def _move_verb(texts: list[str], place: int, random: Random) -> list[str]:
+    """Put the clause's verb first (0) or last (-1), often with the participle that follows an auxiliary."""
+    verbs = (at for at, text in enumerate(texts) if text in _VERBS or (text.islower() and text.endswith("ed")))
+    if (start := next(verbs, None)) is None:
+        return texts
+    end = start + 1 + (texts[start] in _AUXILIARIES and random.random() < 0.6)
+    verb, rest = texts[start:end], texts[:start] + texts[end:]
+    return rest + verb[::-1] if place else verb + rest

@@ -1,0 +1,66 @@
+"""Cross-entropy over frozen output vectors, without ever holding all the logits."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from .batching import Batch
+from .network import NEVER, Head, Memory
+from .vocabulary import UNKNOWN
+
+_LOGITS_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 29}  # on a CPU, few enough to stay in cache
+
+
+def word_losses(head: Head, hidden: Tensor, batch: Batch, memory: Memory, smoothing: float) -> Tensor:
+    """[B, T]: minus the log of each target word's probability, summed over the ways to write it."""
+    queries, target = head.project(hidden), batch.target
+    keys, bias = _output_words(batch, queries)
+    pointing = head.pointer_logits(hidden, memory).float()
+    total = torch.cat([log_partition(queries, keys, bias)[..., None], pointing], dim=-1).logsumexp(-1)
+
+    pointed = target[..., None] == memory.pointers[:, None]
+    is_listed = target < len(keys)
+    own = _logit_of(torch.where(is_listed, target.clamp(min=0), UNKNOWN), queries, keys, bias)
+    own = own.masked_fill(~is_listed & pointed.any(-1), NEVER)
+    right = torch.cat([own[..., None], pointing.masked_fill(~pointed, NEVER)], dim=-1).logsumexp(-1)
+    if smoothing:
+        right = right.lerp((queries * keys.mean(0, dtype=torch.float32)).sum(-1) + bias.mean(), smoothing)
+    return total - right
+
+
+def riddle_losses(head: Head, batch: Batch, memory: Memory) -> Tensor:
+    """[n]: the same for each of the batch's riddles."""
+    assert head.guess is not None and batch.riddles is not None
+    rows, places, answers = batch.riddles.unbind(1)
+    queries = head.guess(memory.states[rows, places])
+    keys, bias = _output_words(batch, queries)
+    return log_partition(queries, keys, bias) - _logit_of(answers, queries, keys, bias)
+
+
+def log_partition(queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
+    """
+    The logsumexp of each query's logits. The keys are frozen, so its whole gradient is the mean key under
+    the softmax. That is taken at once, a few rows at a time, and the logits are forgotten.
+    """
+    rows = _LOGITS_AT_ONCE.get(keys.device.type, _LOGITS_AT_ONCE["cpu"]) // len(keys) + 1
+    needs_gradient, totals, means = queries.requires_grad, [], []
+    with torch.no_grad():
+        for chunk in queries.flatten(0, -2).split(rows):
+            logits = F.linear(chunk, keys, bias.to(keys.dtype))
+            probs = logits.softmax(-1, dtype=logits.dtype)
+            totals.append(logits.amax(-1).float() - probs.amax(-1).float().log())
+            if needs_gradient:
+                means.append(probs @ keys)
+    total = torch.cat(totals).view(queries.shape[:-1])
+    if not needs_gradient:
+        return total
+    return total + ((queries - queries.detach()) * torch.cat(means).view_as(queries)).sum(-1)
+
+
+def _output_words(batch: Batch, queries: Tensor) -> tuple[Tensor, Tensor]:
+    keys = batch.keys[:, : queries.shape[-1]].to(queries.dtype)
+    return keys, torch.zeros(len(keys), device=keys.device) if batch.bias is None else batch.bias
+
+
+def _logit_of(ids: Tensor, queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
+    return (queries.float() * keys[ids]).sum(-1) + bias[ids]
