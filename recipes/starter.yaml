@@ -3,7 +3,7 @@ name: lexgraft-starter-1
 data: data
 
 languages: [ar, bn, cs, da, de, el, es, fa, fi, fr, hi, hu, it, pl, ru, ta, tr, uk]
-written: {de: 24000, es: 20000, fr: 20000}
+written: {de: 22000}
 
 space:
   words: 50000
@@ -30,24 +30,25 @@ corpora:
   # French has more speech than all the others together.
   - {files: "parallel/speech/{language}-en.tsv.xz", languages: [fr], weight: 0.7}
   - {files: "parallel/speech/{language}-en.tsv.xz", languages: [bn, da, de, el, es, fi, hi, it, ta], weight: 0.7}
-  - {files: "monolingual/en/*.txt.xz", weight: 1.8}
+  - {files: "monolingual/en/*.txt.xz", weight: 1.6}
 
 model:
   encoder_layers: 8
   decoder_layers: 4
-  dropout: 0.1
+  dropout: 0.0
 
 training:
-  steps: 16000
+  steps: 4126
   batch_tokens: 32768
   pool: 32768
   temperature: 5
-  from_english: 0.13
+  from_english: 0.09
   spelling_dropout: 0.3
   entry_dropout: 0.04
-  learning_rate: 2.5e-3
-  warmup: 200
-  validate_every: 2000
+  learning_rate: 3.5e-3
+  warmup: 100
+  cooldown: 0.7
+  validate_every: 1000
 
 float8: true
 ship: [de]
