@@ -47,6 +47,16 @@ def rotate(x: Tensor, offset: int) -> Tensor:
     return torch.view_as_real(torch.view_as_complex(x.float().unflatten(-1, (-1, 2))) * turns).flatten(-2).to(x.dtype)
 
 
+def attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, is_causal: bool = False) -> Tensor:
+    """At the length of sentences, a CPU does the plain products several times faster than its fused kernel."""
+    if q.device.type != "cpu":
+        return F.scaled_dot_product_attention(q, k, v, mask, is_causal=is_causal)
+    scores = (q * q.shape[-1] ** -0.5) @ k.mT
+    if is_causal:
+        mask = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
+    return (scores if mask is None else scores.masked_fill(~mask, -torch.inf)).softmax(-1) @ v
+
+
 class SelfAttention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
@@ -63,7 +73,7 @@ class SelfAttention(nn.Module):
         if cache is not None:
             new = torch.stack([k, v])
             k, v = cache.past = new if past is None else torch.cat([past, new], dim=-2)
-        read = F.scaled_dot_product_attention(q, k, v, mask, is_causal=mask is None and past is None)
+        read = attend(q, k, v, mask, is_causal=mask is None and past is None)
         return project(self.out, read.transpose(1, 2).flatten(2), adapters)
 
 
@@ -80,10 +90,10 @@ class CrossAttention(nn.Module):
         if kv is None:
             kv = self.kv(states).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
         if cache is not None:
-            cache.source = kv
+            kv = cache.source = kv.contiguous()
         # The hypotheses of a sentence are just more queries, so they share its keys.
         q = self.q(x).view(len(states), -1, self.heads, kv.shape[-1]).transpose(1, 2)
-        return self.out(F.scaled_dot_product_attention(q, *kv, mask).transpose(1, 2).reshape_as(x))
+        return self.out(attend(q, kv[0], kv[1], mask).transpose(1, 2).reshape_as(x))
 
 
 class FeedForward(nn.Module):

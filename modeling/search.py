@@ -71,7 +71,7 @@ def search(
         hidden = hidden[:, -1].view(*scores.shape, -1)
         probs = _word_probabilities(head(hidden, keys, memory), memory.pointers, size, banned, guards)
         if guards is not None:
-            probs.scatter_(-1, torch.where(guards.loops(), ids[..., 1:], START), 0)
+            probs[_cells(torch.where(guards.loops(), ids[..., 1:], START))] = 0
         if length == 1:
             probs[..., END] = 0
         ending = scores + probs[..., END].float().clamp(min=1e-30).log()
@@ -127,10 +127,17 @@ def _word_probabilities(logits: Tensor, pointers: Tensor, size: int, banned: Ten
     columns = pointers.clamp(min=START)[:, None].expand(*probs.shape[:2], -1)
     pointing = probs[..., size:].clone()
     probs[..., size:] = 0
-    in_source = probs.scatter_add_(-1, columns, pointing).gather(-1, columns) * (columns != START)
+    cells = _cells(columns)
+    in_source = probs.index_put_(cells, pointing, accumulate=True)[cells] * (columns != START)
     if guards is not None and columns.numel():
         in_source *= guards.pointer_factors()
-    return probs.index_fill_(-1, banned, 0).scatter_(-1, columns, in_source)
+    return probs.index_fill_(-1, banned, 0).index_put_(cells, in_source)
+
+
+def _cells(columns: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The index of these columns in each row. `scatter` would copy a whole bfloat16 tensor to float32 and back."""
+    sentences, hypotheses = (torch.arange(size, device=columns.device) for size in columns.shape[:2])
+    return sentences[:, None, None], hypotheses[:, None], columns
 
 
 def _top(values: Tensor, k: int) -> tuple[Tensor, Tensor]:

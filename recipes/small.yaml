@@ -34,6 +34,7 @@ model:
   encoder_attention_heads: 5
   decoder_attention_heads: 5
   dropout: 0.0
+  output_words: 24000
 
 training:
   steps: 1500

@@ -36,6 +36,7 @@ model:
   encoder_layers: 8
   decoder_layers: 4
   dropout: 0.0
+  output_words: 24000
 
 training:
   steps: 4126

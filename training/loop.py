@@ -66,9 +66,9 @@ def train(workspace: Workspace, accelerator: Accelerator) -> LexgraftForTranslat
         return base.eval()
 
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and no two batches have one
-    batcher = PoolBatcher(workspace, config.output_words)
+    batcher = PoolBatcher(workspace)
     batches = stream(workspace.mixture(), batcher, Position(progress.pool, progress.batch), accelerator.device)
-    validation = PoolBatcher(workspace, config.output_words).validation()
+    validation = PoolBatcher(workspace).validation()
     bar = tqdm(desc="Training", total=settings.steps, initial=progress.step, disable=not accelerator.is_main_process)
     words, clock = (
         torch.tensor(progress.words, device=accelerator.device),

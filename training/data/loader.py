@@ -39,16 +39,16 @@ class Position(NamedTuple):
 class PoolBatcher(Dataset):
     """Indexed by a pool, it gives that pool's batches. Pools take turns with the recipe's lexicons."""
 
-    def __init__(self, workspace: Workspace, output_words: int) -> None:
-        self.workspace, self.output_words = workspace, output_words
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
         self.recipe, self.settings = workspace.recipe, workspace.recipe.training
         self.reader = cache(self._reader)
         self.vocabulary = cache(self._vocabulary)
         self.answers = cache(lambda language: Answers(workspace.lexicon(language, 0), self.vocabulary(ENGLISH)))
         self.pseudo = cache(lambda language: PseudoForeign(workspace.lexicon(language, 0)))
 
-    def __reduce__(self) -> tuple[type, tuple[Workspace, int]]:
-        return type(self), (self.workspace, self.output_words)  # a spawned worker starts its own caches
+    def __reduce__(self) -> tuple[type, tuple[Workspace]]:
+        return type(self), (self.workspace,)  # a spawned worker starts its own caches
 
     def __getitem__(self, pool: Pool) -> list[Batch]:
         random = Random(f"{self.settings.seed} {pool.number}")
@@ -83,7 +83,7 @@ class PoolBatcher(Dataset):
 
     def _vocabulary(self, language: str) -> Vocabulary:
         lexicon = self.workspace.english if language == ENGLISH else self.workspace.output(language)
-        return Vocabulary(language, lexicon, self.output_words)
+        return Vocabulary(language, lexicon, len(lexicon.words))
 
     def _example(self, row: Row, variant: int, random: Random) -> Example:
         english = split(row.english)
