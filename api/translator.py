@@ -26,6 +26,15 @@ class Result(NamedTuple):
     unknown: list[str]  # the source's words that its pack knows nothing like
 
 
+def load_model(
+    model: Folder | LexgraftForTranslation, device: str | torch.device | None = None
+) -> LexgraftForTranslation:
+    if not isinstance(model, LexgraftForTranslation):
+        place = torch.device(device or best_device())
+        model = LexgraftForTranslation.from_pretrained(model, dtype=best_dtype(place)).to(place)  # type: ignore[arg-type]
+    return model.eval()
+
+
 class Translator:
     """Splits text into sentences and translates them in batches, on the fastest device and precision here."""
 
@@ -35,10 +44,7 @@ class Translator:
         packs: Iterable[Folder] = (),
         device: str | torch.device | None = None,
     ) -> None:
-        if not isinstance(model, LexgraftForTranslation):
-            place = torch.device(device or best_device())
-            model = LexgraftForTranslation.from_pretrained(model, dtype=best_dtype(place)).to(place)  # type: ignore[arg-type]
-        self.model = model.eval()
+        self.model = load_model(model, device)
         for pack in [packs] if isinstance(packs, str | PathLike) else packs:
             self.model.load_adapter(pack)
 

@@ -12,7 +12,7 @@ from .words import Case, Word, case_of, divide, fold, has_letters, romanise
 
 _SHAPE_FEATURES = len(Case) + 1
 FEATURES = 11 + _SHAPE_FEATURES
-KNOWN = 1  # the feature that tells a word with an entry from one without
+CLOSENESS, KNOWN = 0, 1  # among the features: see `Reading`, and whether a word has an entry
 _CACHED = 60_000  # words per reader, at 1.2 kB each
 
 

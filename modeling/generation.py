@@ -1,7 +1,7 @@
 """`generate`: from source words, through the search, to the words of their translations."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,11 +11,13 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, GenerationMixin
 from transformers.generation import GenerateBeamEncoderDecoderOutput
 
-from . import ids
+from . import casing, ids
 from .batching import Batch, Sentences, by_length
 from .guards import Guards
+from .network import NEVER
 from .search import Hypothesis, SearchOptions, search
-from .words import Case, Word, case_of, has_letters, is_literal, with_case
+from .trust import assess
+from .words import Word, is_literal, is_wordy
 
 if TYPE_CHECKING:
     from .model import Direction, LexgraftForTranslation
@@ -87,16 +89,45 @@ def translate(
     """Each source's best translations. `on_done` hears how many more sentences are finished."""
     # With no word to translate, there is nothing for a model to do but invent.
     results = [[Translation(list(words))] * options.results for words in sources]
-    wordy = [index for index, words in enumerate(sources) if any(_is_wordy(word.text) for word in words)]
-    on_done(len(sources) - len(wordy))
-    if not wordy:
-        return results
-    shouted = {index for index in wordy if _is_shouted(sources[index])}
-    calm = [_calm(sources[index]) if index in shouted else sources[index] for index in wordy]
-    sentences = Sentences([(direction.reader, words) for words in calm], direction.vocabulary)
+    wordy = {index: words for index, words in enumerate(sources) if any(is_wordy(word.text) for word in words)}
+    shouted = {index for index, words in wordy.items() if casing.is_shouted(words)}
+    wordy |= {index: casing.calm(wordy[index]) for index in shouted}
+    assessed = assess(direction.reader, list(wordy.values()), direction.vocabulary.is_latin) if wordy else []
+    familiarity = dict(zip(wordy, assessed, strict=True))
+
+    def finish(index: int, words: list[Word], score: float) -> Translation:
+        known = familiarity[index]
+        return Translation(
+            casing.shout(words) if index in shouted else words, score, known.confidence(score), known.unknown
+        )
+
+    searched = []
+    for index, known in familiarity.items():
+        if known.glossed and model.config.copy_words:
+            results[index] = [finish(index, known.glossed, NEVER)] * options.results
+        else:
+            searched.append(index)
+    on_done(len(sources) - len(searched))
+    for place, found in _search(model, direction, [wordy[index] for index in searched], options):
+        results[searched[place]] = [finish(searched[place], *each) for each in found]
+        on_done(1)
+    return results
+
+
+def _search(
+    model: "LexgraftForTranslation", direction: "Direction", sources: list[Sequence[Word]], options: SearchOptions
+) -> Iterator[tuple[int, list[tuple[list[Word], float]]]]:
+    """Each source's index, with the words and scores of its best hypotheses, in any order."""
+    if not sources:
+        return
+    sentences = Sentences([(direction.reader, words) for words in sources], direction.vocabulary)
     keys = model.keys_of(direction)
     copy_only = direction.vocabulary.literals if model.config.copy_words else []
     literal = np.array([[is_literal(spelling), False] for spelling, _ in sentences.copies])
+
+    def words_of(hypothesis: Hypothesis, spellings: dict[int, str]) -> list[Word]:
+        texts = [spellings.get(word) or direction.vocabulary.spellings[word] for word in hypothesis.ids]
+        return casing.shaped(texts, hypothesis.shapes) if model.config.predict_shapes else casing.shaped_by_rule(texts)
 
     size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // options.beams
     for group in by_length([len(words) + 8 for words in sentences.sources], size):
@@ -106,15 +137,7 @@ def translate(
         found = search(model.decoder, model.head, keys, memory, options, copy_only, guards)
         for index, hypotheses in zip(group, found, strict=True):
             spellings = sentences.spellings(index)
-            results[wordy[index]] = []
-            for hypothesis in hypotheses:
-                texts = [spellings.get(word) or direction.vocabulary.spellings[word] for word in hypothesis.ids]
-                words = _shaped(texts, hypothesis) if model.config.predict_shapes else _shaped_by_rule(texts)
-                if wordy[index] in shouted:
-                    words = [word._replace(text=with_case(word.text, Case.UPPER)) for word in words]
-                results[wordy[index]].append(Translation(words, hypothesis.score))
-        on_done(len(group))
-    return results
+            yield index, [(words_of(hypothesis, spellings), hypothesis.score) for hypothesis in hypotheses]
 
 
 def _guards(batch: Batch, literal_rows: np.ndarray) -> Guards:
@@ -123,31 +146,3 @@ def _guards(batch: Batch, literal_rows: np.ndarray) -> Guards:
     # Every pointer to a literal's id counts as literal, a gloss too.
     literal = ((pointers[:, :, None] == pointers[:, None]) & literal[:, None]).any(-1)
     return Guards.start(batch.pointers[..., 0], pointers, literal, rare=pointers >= len(batch.keys))
-
-
-def _is_wordy(text: str) -> bool:
-    return bool(has_letters(text)) and not is_literal(text)
-
-
-def _is_shouted(words: Sequence[Word]) -> bool:
-    cases = [case_of(word.text) for word in words if _is_wordy(word.text) and len(word.text) > 1]
-    return len(cases) > 1 and all(case is Case.UPPER for case in cases)
-
-
-def _calm(words: Sequence[Word]) -> list[Word]:
-    """In sentence case: capitals would make every word look like an acronym."""
-    first = next(index for index, word in enumerate(words) if _is_wordy(word.text))
-    cases = [Case.TITLE if index == first else Case.LOWER for index in range(len(words))]
-    return [word._replace(text=with_case(word.text, case)) for word, case in zip(words, cases, strict=True)]
-
-
-def _shaped(texts: list[str], hypothesis: Hypothesis) -> list[Word]:
-    shapes = zip(texts, hypothesis.shapes, strict=True)
-    return [Word(with_case(text, Case(shape // 2)), bool(shape % 2)) for text, shape in shapes]
-
-
-def _shaped_by_rule(texts: list[str]) -> list[Word]:
-    """For the paper's model, which predicts neither case nor spacing."""
-    texts = [texts[0][:1].upper() + texts[0][1:], *texts[1:]]
-    pairs = zip(["", *texts], texts, strict=False)
-    return [Word(text, text[0] in ".,;:!?)]%'-" or last in ("(", "[", "-", "$")) for last, text in pairs]

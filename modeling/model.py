@@ -161,6 +161,12 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):  # type:
         """The shared space."""
         return self.languages[ENGLISH].reader.lexicon
 
+    @property
+    def english_words(self) -> Vocabulary:
+        vocabulary = self.languages[ENGLISH].vocabulary
+        assert vocabulary is not None
+        return vocabulary
+
     def identity(self) -> Base:
         weights = adapters.fingerprint(adapters.without_adapters(self.state_dict()))
         return Base(self.config.base_name, self.english.fingerprint, weights)

@@ -8,6 +8,7 @@ A pack: all that adds one language to one base. Safetensors and JSON only, so lo
 """
 
 import json
+import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -21,7 +22,13 @@ from .lexicon import Lexicon
 FORMAT = 1
 ENGLISH = "en"
 TO_ENGLISH, FROM_ENGLISH = "to-en", "from-en"
-MANIFEST = "pack.json"
+MANIFEST, _LEXICON, _OUTPUT = "pack.json", "lexicon.safetensors", "output.safetensors"
+FILES = MANIFEST, _LEXICON, _OUTPUT, TO_ENGLISH, FROM_ENGLISH
+
+
+def check_new_language(code: str) -> None:
+    if check_language(code) == ENGLISH:
+        raise ValueError("English is part of every base, so there is no pack for it.")
 
 
 @dataclass(frozen=True)
@@ -42,14 +49,13 @@ class Pack:
     report: dict[str, Any] = field(default_factory=dict)  # figures only, never the user's sentences
 
     def __post_init__(self) -> None:
-        if check_language(self.language) == ENGLISH:
-            raise ValueError("English is part of every base, so there is no pack for it.")
+        check_new_language(self.language)
 
     def save(self, folder: Path, base: Base) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self.lexicon.save(folder / "lexicon.safetensors")
+        self.lexicon.save(folder / _LEXICON)
         if self.output is not None:
-            self.output.save(folder / "output.safetensors")
+            self.output.save(folder / _OUTPUT)
         for direction, adapter in self.adapters.items():
             adapter.save(folder / direction)
         manifest = {
@@ -61,6 +67,8 @@ class Pack:
             "report": self.report,
         }
         (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        for arrays in folder.rglob("*.safetensors"):  # safetensors makes files that only their owner can read
+            shutil.copymode(folder / MANIFEST, arrays)
 
     @classmethod
     def load(cls, folder: Path, base: Base, english: Lexicon) -> Self:
@@ -78,8 +86,8 @@ class Pack:
             directions = [name for name in (TO_ENGLISH, FROM_ENGLISH) if name in manifest["adapters"]]
             return cls(
                 manifest["language"],
-                Lexicon.load(folder / "lexicon.safetensors", english),
-                Lexicon.load(folder / "output.safetensors") if manifest["writes"] else None,
+                Lexicon.load(folder / _LEXICON, english),
+                Lexicon.load(folder / _OUTPUT) if manifest["writes"] else None,
                 {direction: Adapter.load(folder / direction) for direction in directions},
                 manifest["report"],
             )

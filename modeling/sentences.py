@@ -11,9 +11,7 @@ LONGEST = 80  # words
 _PAUSES = {",": 1, "،": 1, "、": 1, "–": 1, "—": 1, ":": 2, ";": 2, "؛": 2, ".": 3, "?": 3, "!": 3}
 # These end a sentence in any language, with or without a space.
 _AFTER_FULL_STOP = regex.compile(r"""(?<=[。።।؟۔！？])(?![。።।؟۔！？"”’»)\]])""")
-_UNSEGMENTED = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}]{12}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{30}"
-).search
+_UNSEGMENTED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{12}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{30}").search
 
 
 def pieces(text: str, language: str) -> list[list[Word]]:

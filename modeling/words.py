@@ -104,6 +104,11 @@ def is_literal(text: str) -> bool:
     return bool(_is_literal(text))
 
 
+def is_wordy(text: str) -> bool:
+    """Whether this is something to translate."""
+    return bool(has_letters(text)) and not is_literal(text)
+
+
 def romanise(text: str) -> str:
     """Latin letters for other scripts. Latin text keeps its accents, and URLs stay as they are."""
     if text.isascii() or (len(text) > 1 and not _is_word(text)):

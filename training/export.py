@@ -6,8 +6,11 @@ from pathlib import Path
 import torch
 
 from lexgraft.modeling import LexgraftForTranslation, LexgraftTokenizer
+from lexgraft.modeling.devices import best_dtype
 from lexgraft.modeling.pack import Pack
 
+from .data.kit import read_kit
+from .packs import build_pack
 from .workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -25,6 +28,12 @@ def export(model: LexgraftForTranslation, workspace: Workspace, out: Path) -> No
     for code in recipe.ship:
         output = workspace.output(code) if code in recipe.written else None
         model.add_pack(Pack(code, workspace.lexicon(code, 0), output))
+    model.to(best_dtype(model.device))  # type: ignore[arg-type]
+    for code, kit in recipe.kits.items():
+        files = [[recipe.file(pattern) for pattern in patterns] for patterns in (kit.dictionary, kit.pairs, kit.text)]
+        pack, report = build_pack(model, code, read_kit(model.english, *files))
+        logger.info("%s: %s", code, report)
+        model.add_pack(pack)
     model.save_pretrained(out, state_dict=state)
     LexgraftTokenizer().save_pretrained(out)
     logger.info("The base is in %s", out)

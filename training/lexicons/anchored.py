@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import chain, islice
 
@@ -12,6 +12,7 @@ from rapidfuzz.process import cpdist
 
 from lexgraft.modeling.lexicon import Evidence, Lexicon, Origin
 from lexgraft.modeling.morphology import Morphology, is_affix
+from lexgraft.modeling.ngrams import NgramRows
 from lexgraft.modeling.storage import WordList, pack_strings
 from lexgraft.modeling.words import Word, divide, fold, has_letters, romanise, split
 
@@ -62,14 +63,18 @@ class Anchoring:
         unlisted = (key for word, _ in self._text.most_common() if (key := fold(word.text)) not in self.anchors)
         self._affixes = self._morphology.learn_affixes(islice(chain(unlisted, self.anchors), _ANALYSED))
 
-    def build(self, pairs: Pairs = ()) -> Lexicon:
+    def build(
+        self, pairs: Pairs = (), guesses: dict[str, Anchor] | None = None, ngrams: NgramRows | None = None
+    ) -> Lexicon:
+        """`ngrams` are the rows of an earlier lexicon, which spare fitting new ones."""
         anchors = dict(self.anchors)
-        for key, anchor in self._from_pairs([*pairs, *self._phrases]).items():
+        for key, anchor in chain(self._from_pairs([*pairs, *self._phrases]).items(), (guesses or {}).items()):
             anchors[key] = anchors[key].plus(anchor) if key in anchors else anchor
         if not anchors:
             raise ValueError("No word could be tied to an English one. Give more dictionary entries or pairs.")
         seen = self._text + Counter(word for source, _ in pairs for word in split(source))
-        return with_ngram_rows(self.lexicon_of(anchors, seen))
+        lexicon = self.lexicon_of(anchors, seen)
+        return replace(lexicon, ngrams=ngrams) if ngrams else with_ngram_rows(lexicon)
 
     def lexicon_of(self, anchors: dict[str, Anchor], seen: Counter[Word]) -> Lexicon:
         counts = self._affixes.copy()

@@ -1,0 +1,47 @@
+"""How much of a sentence its lexicon knows, and so how far a translation of it can be trusted."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .embedding import CLOSENESS, FEATURES, Reader
+from .words import Case, Word, case_of, is_wordy, romanise, with_case
+
+_CLOSE = 0.6  # a word less like any known one than this is unknown
+_MOSTLY = 0.6
+
+
+class Familiarity(NamedTuple):
+    closeness: float  # the mean, over words that are no names
+    unknown: list[str]
+    glossed: list[Word] | None  # word for word, if so much is unknown that a model could only invent
+
+    def confidence(self, score: float) -> float:
+        """Given the mean log probability of the translation's words."""
+        return min(math.exp(score), 1) * self.closeness
+
+
+def assess(reader: Reader, sources: Sequence[Sequence[Word]], is_latin: bool) -> list[Familiarity]:
+    """`is_latin` says whether unknown words are passed through in Latin letters."""
+    divided = [reader.divide(words) for words in sources]
+    distinct = list({word.text for words in divided for word in words if is_wordy(word.text)})
+    inputs, glosses = reader.embed([Word(text) for text in distinct])
+    closeness = dict(zip(distinct, inputs[:, CLOSENESS - FEATURES].tolist(), strict=True))
+    gloss_of = {text: gloss for text, gloss in zip(distinct, glosses, strict=True) if closeness[text] >= _CLOSE}
+
+    def gloss(word: Word) -> Word:
+        if not gloss_of.get(word.text):
+            return word._replace(text=romanise(word.text)) if is_latin else word
+        text, case = gloss_of[word.text], case_of(word.text)
+        return word._replace(text=text if case is Case.LOWER else with_case(text, case))
+
+    results = []
+    for words in divided:
+        wordy = [word.text for word in words if word.text in closeness]
+        # Capitals after the first word mark names, which need no entry.
+        plain = [text for place, text in enumerate(wordy) if not place or text == text.lower() or closeness[text] == 1]
+        unknown = [text for text in plain if text not in gloss_of]
+        is_lost = len(unknown) > _MOSTLY * len(wordy)
+        mean = sum(closeness[text] for text in plain) / len(plain)
+        results.append(Familiarity(mean, unknown, list(map(gloss, words)) if is_lost else None))
+    return results

@@ -1,0 +1,92 @@
+"""What plain text teaches: the encoder guesses a word's English wherever it stands, and the guesses are pooled."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.batching import Sentences, by_length
+from lexgraft.modeling.embedding import Reader
+from lexgraft.modeling.lexicon import Lexicon, Origin
+from lexgraft.modeling.vocabulary import UNKNOWN, Vocabulary
+from lexgraft.modeling.words import Word, fold
+
+from .anchored import Anchor
+
+_READ = 250_000  # words of text
+_LEAST = 2  # sightings that a guess needs
+_ENOUGH = 12  # and that are sought
+_SENSES = 6
+_SUPPORT = 0.7  # what a guess is worth, in sightings with a translation
+_BATCH = 4096
+
+
+def guess_words(model: LexgraftForTranslation, lexicon: Lexicon, text: Sequence[Sequence[Word]]) -> dict[str, Anchor]:
+    """Anchors for words of the text that the lexicon lacks."""
+    reader, english = Reader(lexicon, model.english), model.english_words
+    text = [reader.divide(words) for words in text]
+    wanted = _wanted(reader, text)
+    if not wanted or not model.config.guess_words:
+        return {}
+    queries, sightings = _pool(model, reader, english, _choose(text, wanted), list(wanted))
+    keys = english.keys(model.device, torch.float32)
+    anchors = {}
+    for rows in torch.nonzero(sightings >= _LEAST)[:, 0].split(512):
+        chances = (queries[rows] @ keys[:, : queries.shape[1]].T).softmax(-1)
+        best, words = chances[:, UNKNOWN + 1 :].topk(_SENSES)
+        for row, shares, ids in zip(rows.tolist(), best.tolist(), (words + UNKNOWN + 1).tolist(), strict=True):
+            links = {fold(english.spellings[word]): _SUPPORT * share for word, share in zip(ids, shares, strict=True)}
+            anchors[list(wanted)[row]] = Anchor(links, _SUPPORT, Origin.GUESS)
+    return anchors
+
+
+def _wanted(reader: Reader, text: Sequence[Sequence[Word]]) -> dict[str, int]:
+    """Unknown words that recur, with their counts. Names are left to be copied."""
+    spellings = Counter(word.text for words in text for word in words)
+    counts: Counter[str] = Counter()
+    plain: Counter[str] = Counter()
+    for spelling, count in spellings.items():
+        counts[fold(spelling)] += count
+        plain[fold(spelling)] += count * (spelling == spelling.lower())
+    return {
+        key: count
+        for key, count in counts.items()
+        if count >= _LEAST and 4 * plain[key] >= count and key[-1].isalpha() and not reader.knows(key)
+    }
+
+
+def _choose(text: Sequence[Sequence[Word]], wanted: dict[str, int]) -> list[Sequence[Word]]:
+    """Sentences that show the wanted words most, as many as can be read."""
+    shown: Counter[str] = Counter()
+    worth = []
+    for words in text:
+        keys = [key for word in words if (key := fold(word.text)) in wanted]
+        shown.update(keys)
+        worth.append(sum(wanted[key] ** 0.5 / shown[key] for key in keys if shown[key] <= _ENOUGH) / len(words))
+    order = np.argsort(np.negative(worth), kind="stable")[: np.count_nonzero(worth)]
+    return [text[index] for index in order[np.cumsum([len(text[index]) for index in order]) <= _READ]]
+
+
+@torch.inference_mode()
+def _pool(
+    model: LexgraftForTranslation, reader: Reader, english: Vocabulary, text: list[Sequence[Word]], keys: list[str]
+) -> tuple[Tensor, Tensor]:
+    """Each word's mean query, whose softmax is the geometric mean of its guesses, and its sightings."""
+    assert model.head.guess is not None
+    sentences = Sentences([(reader, words) for words in text], english)
+    slots = {key: slot for slot, key in enumerate(keys)}
+    # Other words, and the padding after them, share a last slot.
+    owners = [*(slots.get(fold(word.text), len(keys)) for word in sentences.distinct[reader]), len(keys)]
+    slot_of = torch.tensor(owners, device=model.device)
+    sums = torch.zeros(len(keys) + 1, model.config.encoder_hidden_size, device=model.device)
+    sightings = torch.zeros(len(keys) + 1, device=model.device)
+    for group in by_length([len(words) for words in sentences.sources], _BATCH):
+        batch = sentences.batch(group, english.keys(model.device, model.dtype)).to(model.device)
+        places = slot_of[batch.source].flatten()
+        sums.index_add_(0, places, model.encode(batch, None).states.flatten(0, 1).float())
+        sightings += places.bincount(minlength=len(sightings))
+    means = sums / sightings[:, None].clamp(min=1)
+    return model.head.guess(means[:-1].to(model.dtype)).float(), sightings[:-1]

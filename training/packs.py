@@ -1,0 +1,123 @@
+"""From a kit to a pack: a lexicon, guesses from the text, an adapter, and a check on held-out pairs."""
+
+import logging
+from collections.abc import Callable, Sequence
+from random import Random
+
+from lexgraft.evaluation.report import Check, Report, Sample, Words
+from lexgraft.evaluation.scores import score
+from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.adapters import Adapter, attach
+from lexgraft.modeling.embedding import Reader
+from lexgraft.modeling.generation import translate
+from lexgraft.modeling.model import Direction
+from lexgraft.modeling.pack import TO_ENGLISH, Pack
+from lexgraft.modeling.search import SearchOptions
+from lexgraft.modeling.sentences import LONGEST, pieces
+from lexgraft.modeling.words import Word, join, split
+
+from .adaptation import Adaptation, AdapterSettings, Example
+from .data.joining import joined
+from .data.kit import Kit, Pair
+from .lexicons.anchored import Anchoring
+from .lexicons.guessing import guess_words
+
+logger = logging.getLogger(__name__)
+
+_HELD_OUT, _MOST_HELD_OUT = 0.15, 200
+_FEWEST_PAIRS = 60  # with fewer, too few are held out to tell whether an adapter helps
+_FOLDS, _LARGEST_FOLD = 3, 800
+_JOININGS = 4  # how often each pair is also part of a long one
+_SAMPLES = 3
+_COUNTED = 2000  # sentences over which coverage is measured
+
+
+def build_pack(
+    model: LexgraftForTranslation, language: str, kit: Kit, settings: AdapterSettings | None = None
+) -> tuple[Pack, Report]:
+    """The pack's lexicon has all the pairs. Its score is that of one which lacks the held-out pairs."""
+    random = Random(0)
+    pairs = random.sample(kit.pairs, len(kit.pairs))
+    held_out, learnt = _hold_out(pairs)
+    text = [words for line in kit.text for words in _sentences(line, language)]
+
+    logger.info("Building the lexicon")
+    anchoring = Anchoring(model.english, kit.dictionary, kit.text)
+    first = anchoring.build(learnt)
+    if text:
+        logger.info("Guessing words from the text")
+    guesses = guess_words(model, first, text)
+
+    def reader_of(pairs: Sequence[Pair]) -> Reader:
+        return Reader(anchoring.build(pairs, guesses, first.ngrams), model.english)
+
+    final = reader_of(pairs)
+    report = Report(language, Words.count(final, text[:: len(text) // _COUNTED + 1]))
+    adapters = {}
+    if held_out:
+        logger.info("Training the adapter")
+        adaptation = Adaptation(model, settings or AdapterSettings())
+        adaptation.learn(_lessons(learnt, reader_of, random))
+        if adapter := _check(adaptation, reader_of(learnt), held_out, report, random):
+            adapters[TO_ENGLISH] = adapter
+    else:
+        shown = (text or [split(source)[:LONGEST] for source, _ in (pairs or kit.dictionary)[:_SAMPLES]])[:_SAMPLES]
+        report.samples = list(map(Sample, map(join, shown), _translate(model, final, None, shown)))
+    return Pack(language, final.lexicon, adapters=adapters, report=report.figures()), report
+
+
+def _sentences(line: str, language: str) -> list[list[Word]]:
+    words = split(line)
+    return pieces(line, language) if len(words) > LONGEST else [words] * bool(words)
+
+
+def _usable(pairs: list[Pair]) -> list[Pair]:
+    return [pair for pair in pairs if all(0 < len(split(side)) <= LONGEST for side in pair)]
+
+
+def _hold_out(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
+    """The held-out pairs, and those to learn from, which share no sentence with them."""
+    usable = _usable(pairs)
+    held_out = usable[: min(round(_HELD_OUT * len(usable)), _MOST_HELD_OUT)]
+    sentences = {side for pair in held_out for side in pair}
+    learnt = [pair for pair in pairs if sentences.isdisjoint(pair)]
+    is_enough = len(usable) >= _FEWEST_PAIRS and len(_usable(learnt[: 10 * _FEWEST_PAIRS])) >= _FEWEST_PAIRS / 2
+    return (held_out, learnt) if is_enough else ([], pairs)
+
+
+def _lessons(pairs: list[Pair], reader_of: Callable[[Sequence[Pair]], Reader], random: Random) -> list[Example]:
+    """Each pair is read with a lexicon that was built without it, as new sentences will be."""
+    lessons, taught = [], _usable(pairs)[: _FOLDS * _LARGEST_FOLD]
+    for fold in (taught[start::_FOLDS] for start in range(_FOLDS)):
+        inside = set(fold)
+        short, long = _examples(reader_of([pair for pair in pairs if pair not in inside]), fold, random)
+        lessons += short + long
+    return lessons
+
+
+def _examples(reader: Reader, pairs: list[Pair], random: Random) -> tuple[list[Example], list[Example]]:
+    """The pairs as they are, and joined."""
+    short = [(split(source), split(english)) for source, english in pairs]
+    long = [pair for _ in range(_JOININGS) for pair in joined(short, random)]
+    return [Example(reader, *pair) for pair in short], [Example(reader, *pair) for pair in long]
+
+
+def _check(adaptation: Adaptation, reader: Reader, pairs: list[Pair], report: Report, random: Random) -> Adapter | None:
+    """As much of the adapter as these pairs bear out. Their scores go into the report."""
+    model, (sources, references) = adaptation.model, zip(*pairs, strict=True)
+    strength = adaptation.strength(*_examples(reader, pairs, random))
+    adapter = adaptation.adapter(strength) if strength else None
+    plain = _translate(model, reader, None, list(map(split, sources)))
+    adapted = _translate(model, reader, adapter, list(map(split, sources))) if adapter else plain
+    report.check = Check(len(pairs), score(plain, references), score(adapted, references), strength)
+    report.samples = list(map(Sample, sources[:_SAMPLES], adapted, references))
+    return adapter
+
+
+def _translate(
+    model: LexgraftForTranslation, reader: Reader, adapter: Adapter | None, sources: list[list[Word]]
+) -> list[str]:
+    if adapter:
+        attach(model, adapter, adapter.name)
+    direction = Direction(reader, model.english_words, adapter and adapter.name)
+    return [join(found[0].words) for found in translate(model, direction, sources, SearchOptions())]
