@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lexgraft.modeling.lexicon import Lexicon
+from lexgraft.modeling.morphology import Morphology
+from lexgraft.modeling.ngrams import NgramRows, count_ngrams
+from lexgraft.modeling.storage import Rows, WordList, unit
+from lexgraft.training.lexicons.anchored import Anchoring
+from lexgraft.training.lexicons.glosses import senses
+from toy import DICTIONARY, make_pairs, make_space
+
+english = make_space()
+
+
+def test_a_word_sits_at_its_translation():
+    lexicon = Anchoring(english, DICTIONARY).build()
+    np.testing.assert_allclose(lexicon.read(["kuvo"]).vectors, english.read(["dog"]).vectors, atol=1e-3)
+
+
+def test_a_word_with_two_senses_sits_between_them():
+    (vector,) = Anchoring(english, [*DICTIONARY, ("bestu", "dog; cat")]).build().read(["bestu"]).vectors
+    assert vector @ unit(english.read(["dog", "cat"]).vectors.sum(axis=0)) > 0.999
+
+
+def test_an_unseen_form_lands_by_its_stem():
+    reading = Anchoring(english, DICTIONARY).build().read(["mizalen", "qqq"])
+    assert reading.glosses == ["cat", ""]
+    assert reading.vectors[0] @ english.read(["cat"]).vectors[0] > 0.9
+    assert reading.closeness[1] == 0
+
+
+def test_pairs_alone_give_the_dictionary():
+    words, glosses = map(list, zip(*DICTIONARY, strict=True))
+    assert Anchoring(english, []).build(make_pairs(150)).read(words).glosses == glosses
+
+
+def test_each_sense_counts_and_notes_do_not():
+    entries = [("huis", "house; home"), ("loop", "to walk (v.)"), ("Suid-Afrika", "South Africa")]
+    assert senses(entries) == [("huis", "house"), ("huis", "home"), ("loop", "walk"), ("Suid-Afrika", "South Africa")]
+
+
+def test_affixes_are_learnt_and_compounds_split():
+    stems = ["kuvol", "mizal", "tipru", "halpa", "orbek"]
+    morphology = Morphology(dict.fromkeys(stems, 10), {})
+    assert morphology.learn_affixes(f"na{stem}ish" for stem in stems) == {"na-": 5, "-ish": 5}
+    assert morphology.parts("namizalish") == ["na-", "mizal", "-ish"]
+    assert morphology.parts("halpaorbek") == ["halpa", "orbek"]
+
+
+def test_a_saved_lexicon_reads_the_same(tmp_path):
+    lexicon, words = Anchoring(english, DICTIONARY).build(make_pairs(20)), ["kuvo", "kuvot", "zz", "."]
+    lexicon.save(tmp_path / "lexicon.safetensors")
+    np.testing.assert_equal(Lexicon.load(tmp_path / "lexicon.safetensors", english).read(words), lexicon.read(words))
+
+
+@given(st.integers(0, 1000), st.sampled_from([(4, 0.98), (8, 0.9999)]))
+def test_quantised_rows_keep_their_direction(seed, case):
+    rows = np.random.default_rng(seed).normal(size=(5, 300))
+    assert ((unit(Rows.quantise(rows, case[0])[np.arange(5)]) * unit(rows)).sum(axis=1) > case[1]).all()
+
+
+@pytest.fixture(scope="module")
+def vectors(tmp_path_factory):
+    fasttext = pytest.importorskip("fasttext")
+    corpus = tmp_path_factory.mktemp("fasttext") / "text.txt"
+    corpus.write_text("\n".join(source for source, _ in make_pairs(200)))
+    return fasttext.train_unsupervised(str(corpus), dim=16, minn=3, maxn=5, bucket=997, epoch=1, thread=1, verbose=0)
+
+
+@given(word=st.text(st.characters(categories=["L", "M"]), min_size=1, max_size=12))
+def test_ngrams_hash_as_in_fasttext(vectors, word):
+    ids = vectors.get_subwords(word)[1] - len(vectors.words)
+    np.testing.assert_equal(count_ngrams([word], 3, 5, 997).toarray()[0], np.bincount(ids[ids >= 0], minlength=997))
+
+
+def test_the_format_holds_fasttext_rows_times_a_matrix(vectors, tmp_path):
+    known = [word for word in vectors.words if word.isalpha() and word.islower()]
+    words, order = WordList.build(known, [1] * len(known))
+    rows = Rows.quantise(np.stack([vectors[known[index]] for index in order]), 8)
+    table = Rows.quantise(vectors.get_input_matrix()[len(vectors.words) :], 8)
+    matrix = np.random.default_rng(0).normal(size=(16, 16)).astype(np.float32)
+    ngrams = NgramRows(np.array([3, 5, 997]), np.arange(997), table)
+    Lexicon(words, rows, ngrams=ngrams, matrix=matrix, use_relatives=False).save(tmp_path / "lexicon.safetensors")
+    asked = ["kuvo", "kuvotá", "никогаш"]
+    expected = unit(np.stack([vectors[word] for word in asked]) @ matrix)
+    np.testing.assert_allclose(Lexicon.load(tmp_path / "lexicon.safetensors").read(asked).vectors, expected, atol=0.02)
