@@ -70,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _translate(options: argparse.Namespace) -> None:
-    from tqdm import tqdm
+    from tqdm.auto import tqdm
 
     from lexgraft.modeling.sentences import check_segmented
     from lexgraft.training.data.files import decode_lines, read_lines
@@ -86,8 +86,7 @@ def _translate(options: argparse.Namespace) -> None:
     unknown: Counter[str] = Counter()
     with tqdm(unit=" lines", delay=2, disable=is_typed) as bar:
         while chunk := dict(islice(lines, 1 if is_typed else _LINES_AT_ONCE)):
-            for number, line in chunk.items():
-                check_segmented(line, f"{name}, line {number}")
+            check_segmented(chunk, f"{name}, line")
             results = translator.results(list(chunk.values()), options.source, options.target, options.beams, bar)
             sys.stdout.buffer.write("".join(result.text + "\n" for result in results).encode())
             sys.stdout.buffer.flush()

@@ -29,10 +29,10 @@ class Result(NamedTuple):
 def load_model(
     model: Folder | LexgraftForTranslation, device: str | torch.device | None = None
 ) -> LexgraftForTranslation:
-    if not isinstance(model, LexgraftForTranslation):
-        place = torch.device(device or best_device())
-        model = LexgraftForTranslation.from_pretrained(model, dtype=best_dtype(place)).to(place)  # type: ignore[arg-type]
-    return model.eval()
+    if isinstance(model, LexgraftForTranslation):
+        return model.eval()
+    place = torch.device(device or best_device())
+    return LexgraftForTranslation.from_pretrained(model, dtype=best_dtype(place)).to(place)
 
 
 class Translator:
@@ -62,8 +62,7 @@ class Translator:
         if isinstance(texts, str):
             raise TypeError("Give a list of texts, such as translate([text], source=...).")
         direction, options = self.model.direction(source, target), SearchOptions(beams)
-        for number, text in enumerate(texts, 1):
-            check_segmented(text, f"Text {number}")
+        check_segmented(dict(enumerate(texts, 1)), "Text")
         split = [pieces(text, source) for text in texts]
         sentences = [sentence for text in split for sentence in text]
         done = 0

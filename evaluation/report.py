@@ -36,13 +36,14 @@ class Words:
         assert lexicon.evidence is not None
         origins = lexicon.evidence.origins * [not is_affix(key) for key in lexicon.words.spellings]
         best = origins & -origins  # the lowest flag is the surest
-        counts = [int((best == origin).sum()) for origin in Origin]
+        listed, paired, guessed = (int((best == origin).sum()) for origin in Origin)
         keys = [fold(word.text) for words in text for word in reader.divide(words) if is_wordy(word.text)]
         if not keys:
-            return cls(*counts, None, None)  # type: ignore[call-arg, arg-type]
+            return cls(listed, paired, guessed, None, None)
         places = lexicon.words.find(keys)
         found = np.where(places >= 0, best[places], 0)
-        return cls(*counts, float(((found > 0) & (found != Origin.GUESS)).mean()), float((found > 0).mean()))  # type: ignore[call-arg, arg-type]
+        sure = (found > 0) & (found != Origin.GUESS)
+        return cls(listed, paired, guessed, float(sure.mean()), float((found > 0).mean()))
 
 
 @dataclass

@@ -46,7 +46,7 @@ class Adapter:
         return cls(config["r"], config["lora_alpha"], weights)
 
 
-def attach(model: nn.Module, adapter: Adapter, name: str) -> dict[str, nn.Parameter]:
+def attach(model: nn.Module, adapter: Adapter, name: str) -> dict[str, Tensor]:
     """Add a frozen copy of `adapter`, changing nothing for calls that do not name it. Returns its parameters."""
     from peft import inject_adapter_in_model
     from peft.tuners.lora import LoraLayer
@@ -60,7 +60,7 @@ def attach(model: nn.Module, adapter: Adapter, name: str) -> dict[str, nn.Parame
     if not any(name in layer.lora_A for layer in active):
         with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
             inject_adapter_in_model(adapter.config(), model, name)
-        del model.peft_config[name]  # type: ignore[union-attr]
+        del model.peft_config[name]  # type: ignore[operator, union-attr]
         if not model.peft_config:
             del model.peft_config  # or transformers would save the adapter in place of the model
     for layer in model.modules():
@@ -70,7 +70,7 @@ def attach(model: nn.Module, adapter: Adapter, name: str) -> dict[str, nn.Parame
         weight.requires_grad_(True)
     model.train(model.training)
 
-    parameters = {key: parameter(key).requires_grad_(False) for key in adapter.weights}
+    parameters: dict[str, Tensor] = {key: parameter(key).requires_grad_(False) for key in adapter.weights}
     for key, weight in adapter.weights.items():
         parameters[key].data.copy_(weight)
     return parameters

@@ -46,7 +46,7 @@ class Translation(NamedTuple):
 
 
 class LexgraftGenerationMixin(GenerationMixin):
-    def generate(  # type: ignore[override, misc]
+    def generate(  # type: ignore[misc]
         self: "LexgraftForTranslation",
         input_ids: Tensor | None = None,
         generation_config: GenerationConfig | None = None,

@@ -100,7 +100,7 @@ class Lexicon:
         places = self.words.find(keys)
         known = (places >= 0) & self.known[places] & (not as_unseen)
         unseen = np.flatnonzero([not seen and bool(has_letters(key)) for key, seen in zip(keys, known, strict=True)])
-        unseen_keys = [keys[index] for index in unseen]
+        unseen_keys = [keys[index] for index in unseen.tolist()]
 
         # Every word is a blend of known ones: itself, or its relatives.
         rows, columns, weights = np.flatnonzero(known), places[known], np.ones(known.sum(), np.float32)

@@ -46,7 +46,7 @@ class Direction(NamedTuple):
     adapter: str | None
 
 
-class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):  # type: ignore[misc]
+class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
     """An encoder-decoder over frozen lexicons, which are neither parameters nor buffers."""
 
     config_class = LexgraftConfig
@@ -88,14 +88,15 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):  # type:
             loss = self.score(batch, memory, label_smoothing)[0].sum()
             if batch.riddles is not None and self.config.guess_words:
                 loss = loss + _RIDDLE_WEIGHT * riddle_losses(self.head, batch, memory).sum()
-            return Seq2SeqLMOutput(loss=loss / (batch.target != NOTHING).sum())  # type: ignore[arg-type]
+            return Seq2SeqLMOutput(loss=loss / (batch.target != NOTHING).sum())
         if input_ids is None or labels is None:
             raise ValueError(
                 "Give input_ids and labels, from tokenizer(text, text_target=...). To translate, generate."
             )
 
         targets = [ids.decode(row)[1] for row in labels.tolist()]
-        total, words, rows = torch.zeros((), device=self.device), 0, {}
+        total, words = torch.zeros((), device=self.device), 0
+        rows: dict[int, Tensor] = {}
         for direction, sources in self.by_direction(input_ids, attention_mask):
             paired = [(direction.reader, source) for source in sources.values()]
             sentences = Sentences(paired, direction.vocabulary, [targets[row] for row in sources])
@@ -108,7 +109,7 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):  # type:
         padded = [
             F.pad(row, (0, width - row.shape[1], 0, length - len(row)), value=NEVER) for _, row in sorted(rows.items())
         ]
-        return Seq2SeqLMOutput(loss=total / words, logits=torch.stack(padded))  # type: ignore[arg-type]
+        return Seq2SeqLMOutput(loss=total / words, logits=torch.stack(padded))
 
     def encode(self, batch: Batch, adapter: str | None) -> Memory:
         mask = (batch.source != NOTHING)[:, None, None]
@@ -186,7 +187,7 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):  # type:
         with _LOADING:
             for direction, adapter in pack.adapters.items():
                 adapters.attach(self, adapter, names[direction])
-        vocabulary = pack.output and Vocabulary(pack.language, pack.output, self.config.output_words)
+        vocabulary = Vocabulary(pack.language, pack.output, self.config.output_words) if pack.output else None
         self.languages[pack.language] = Language(Reader(pack.lexicon, self.english), vocabulary, names, pack)
 
     @classmethod
@@ -196,7 +197,8 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):  # type:
         folder = find_folder(pretrained_model_name_or_path, **hub_options)
         if not (folder / SPACE_FILE).is_file():
             raise ValueError(f"{folder} is not a lexgraft base: it has no {SPACE_FILE}.")
-        loaded = super().from_pretrained(folder, *args, **kwargs | {"use_safetensors": True})
+        kwargs["use_safetensors"] = True
+        loaded = super().from_pretrained(folder, *args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         model._set_space(Lexicon.load(folder / SPACE_FILE))
         base = model.identity()

@@ -1,6 +1,6 @@
 """Running text, cut into pieces of the size that a base was trained on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import regex
 import sentencex
@@ -11,7 +11,8 @@ LONGEST = 80  # words
 _PAUSES = {",": 1, "،": 1, "、": 1, "–": 1, "—": 1, ":": 2, ";": 2, "؛": 2, ".": 3, "?": 3, "!": 3}
 # These end a sentence in any language, with or without a space.
 _AFTER_FULL_STOP = regex.compile(r"""(?<=[。።।؟۔！？])(?![。።।؟۔！？"”’»)\]])""")
-_UNSEGMENTED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{12}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{30}").search
+_UNSEGMENTED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{12,}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{30,}").findall
+_STRAY = 0.25
 
 
 def pieces(text: str, language: str) -> list[list[Word]]:
@@ -24,9 +25,12 @@ def pieces(text: str, language: str) -> list[list[Word]]:
     return [piece for sentence in sentences for piece in _cut(split(sentence))]
 
 
-def check_segmented(text: str, where: str) -> None:
-    if not text.isascii() and (run := _UNSEGMENTED(text)):
-        raise ValueError(f"{where}: {run[0]}… has no spaces between its words. Segment the text into words first.")
+def check_segmented(texts: Mapping[int, str], name: str) -> None:
+    """Refuse numbered texts of which much has no spaces. A stray quotation is just an unknown word."""
+    runs = [(number, run) for number, text in texts.items() if not text.isascii() for run in _UNSEGMENTED(text)]
+    if sum(len(run) for _, run in runs) > _STRAY * sum(map(len, texts.values())):
+        number, run = runs[0]
+        raise ValueError(f"{name} {number}: {run[:20]}… has no spaces between its words. Segment it into words first.")
 
 
 def _cut(words: list[Word]) -> Iterator[list[Word]]:

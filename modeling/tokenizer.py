@@ -19,7 +19,7 @@ class LexgraftTokenizer(PreTrainedTokenizer):
         # A "</s>" in the user's text is text.
         super().__init__(src_lang=src_lang, tgt_lang=tgt_lang, **defaults | kwargs | {"split_special_tokens": True})
 
-    def __call__(  # type: ignore[override]
+    def __call__(
         self,
         text: str | list[str] | None = None,
         *,
@@ -41,7 +41,7 @@ class LexgraftTokenizer(PreTrainedTokenizer):
             encoded["labels"] = labels["input_ids"]
         return encoded
 
-    def tokenize(self, text: str, **kwargs: Any) -> list[str]:
+    def tokenize(self, text: str, **kwargs: Any) -> list[str]:  # type: ignore[override]
         return [_TOKENS[index] for index in [*kwargs.get("header", ()), *ids.encode(words.split(text))]]
 
     @property

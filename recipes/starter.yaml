@@ -2,7 +2,7 @@
 name: lexgraft-starter-1
 data: data
 
-languages: [ar, bn, cs, da, de, el, es, fa, fi, fr, hi, hu, it, pl, ru, ta, tr, uk]
+languages: [ar, bn, cs, da, de, el, es, fa, fi, fr, hi, hu, it, pl, ru, ta, uk]
 written: {de: 22000}
 
 space:
@@ -16,8 +16,6 @@ lexicons:
   - {pairs_from: &short ["parallel/tatoeba/{language}-en.tsv.xz", *all], words: 30000, missing: 0.1}
   - {pairs_from: *short, words: 5000, missing: 0.1, text: 0}
   - {pairs_from: *short, missing: 0.1, lemmas: true, pairs: 800}
-  - {pairs_from: *short}
-  - {pairs_from: *short, words: 14000, missing: 0.15}
   - {pairs_from: *short, words: 3000, missing: 0.1, lemmas: true, pairs: 400}
 
 corpora:
@@ -33,27 +31,38 @@ corpora:
   - {files: "monolingual/en/*.txt.xz", weight: 1.6}
 
 model:
-  encoder_layers: 8
-  decoder_layers: 4
+  encoder_layers: 5
+  decoder_layers: 2
+  encoder_hidden_size: 320
+  decoder_hidden_size: 320
+  encoder_ffn_dim: 1024
+  decoder_ffn_dim: 1024
+  encoder_attention_heads: 5
+  decoder_attention_heads: 5
   dropout: 0.0
   output_words: 24000
 
 training:
   steps: 4126
-  batch_tokens: 32768
-  pool: 32768
+  batch_tokens: 6144
+  pool: 8192
   temperature: 5
-  from_english: 0.09
+  from_english: 0.1
   spelling_dropout: 0.3
   entry_dropout: 0.04
-  learning_rate: 3.5e-3
-  warmup: 100
+  learning_rate: 3.0e-3
+  warmup: 60
   cooldown: 0.7
-  validate_every: 1000
+  validate_every: 300
 
 float8: true
 ship: [de]
+kits:
+  af: {dictionary: [new/af/dictionary.tsv.xz], pairs: [new/af/pairs.tsv.xz], text: [new/af/text.txt.xz]}
+  tl: {dictionary: [new/tl/dictionary.tsv.xz], pairs: [new/tl/pairs.tsv.xz], text: [new/tl/text.txt.xz]}
+  mk: {dictionary: [new/mk/dictionary.tsv.xz], pairs: [new/mk/pairs.tsv.xz], text: [new/mk/text.txt.xz]}
+  war: {dictionary: [new/war/dictionary.tsv.xz], pairs: [new/war/pairs.tsv.xz]}
 
 validation:
   files: test/flores-dev/{language}.txt.xz
-  directions: [[de, en], [ru, en], [tr, en], [en, de]]
+  directions: [[de, en], [ru, en], [en, de]]

@@ -36,8 +36,8 @@ def main() -> None:
     translator, rows = Translator(options.model), []
     for language in options.languages:
         row = {"": language} | ({} if options.shipped else _graft(translator, language, options))
-        direction = (ENGLISH, language) if options.from_english else (language, ENGLISH)
-        rows.append(row | _measure(translator, *direction, options.data / "test" / f"flores-{options.split}"))
+        source, target = (ENGLISH, language) if options.from_english else (language, ENGLISH)
+        rows.append(row | _measure(translator, source, target, options.data / "test" / f"flores-{options.split}"))
         if len(rows) == 1:
             print("|", " | ".join(rows[0]), "|\n" + "|---" * len(rows[0]) + "|")
         print("|", " | ".join(rows[-1].values()), "|", flush=True)

@@ -57,5 +57,7 @@ def test_long_sentences_are_cut_and_lose_nothing(words):
 
 
 def test_text_without_spaces_must_be_segmented():
+    text = "我们明天早上一起去河边的市场买鱼"
     with pytest.raises(ValueError, match=r"line 3.*Segment"):
-        check_segmented("我们明天早上一起去河边的市场买鱼", "line 3")
+        check_segmented({3: text}, "line")
+    check_segmented({1: "Een aanhaling maak nie die hele teks onleesbaar nie. " * 3, 2: text}, "line")

@@ -45,7 +45,7 @@ class Adaptation:
             torch.manual_seed(0)
             self.model = LexgraftForTranslation(base.config, base.english)
             self.model.load_state_dict(without_adapters(base.state_dict()))
-            self.model.to(base.device, base.dtype).eval().requires_grad_(False)  # type: ignore[arg-type]
+            self.model.to(base.device, base.dtype).eval().requires_grad_(False)
             self.weights = attach(self.model, _blank(self.model, settings.rank), _NAME)
         for weight in self.weights.values():
             weight.data = weight.data.float()  # small updates would vanish in bfloat16

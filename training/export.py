@@ -28,7 +28,7 @@ def export(model: LexgraftForTranslation, workspace: Workspace, out: Path) -> No
     for code in recipe.ship:
         output = workspace.output(code) if code in recipe.written else None
         model.add_pack(Pack(code, workspace.lexicon(code, 0), output))
-    model.to(best_dtype(model.device))  # type: ignore[arg-type]
+    model.to(best_dtype(model.device))
     for code, kit in recipe.kits.items():
         files = [[recipe.file(pattern) for pattern in patterns] for patterns in (kit.dictionary, kit.pairs, kit.text)]
         pack, report = build_pack(model, code, read_kit(model.english, *files))

@@ -119,5 +119,5 @@ def _translate(
 ) -> list[str]:
     if adapter:
         attach(model, adapter, adapter.name)
-    direction = Direction(reader, model.english_words, adapter and adapter.name)
+    direction = Direction(reader, model.english_words, adapter.name if adapter else None)
     return [join(found[0].words) for found in translate(model, direction, sources, SearchOptions())]

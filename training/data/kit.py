@@ -45,8 +45,7 @@ def read_kit(english: Lexicon, dictionary: Sequence[File], pairs: Sequence[File]
 def _rows(path: File, lines: list[Line], english: Lexicon) -> list[Pair]:
     if not lines:
         raise ValueError(f"{path} has no rows to use.")
-    for line in lines:
-        check_segmented(line.cells[0], f"{path}, line {line.number}")
+    check_segmented({line.number: line.cells[0] for line in lines}, f"{path}, line")
     sample = lines[:: len(lines) // _SAMPLE + 1]
     first, second = (
         {fold(word.text) for line in sample for word in split(line.cells[column]) if word.text[-1].isalpha()}
@@ -69,12 +68,13 @@ def _english_share(english: Lexicon, keys: set[str]) -> float:
 
 
 def _text(path: File) -> list[str]:
-    lines, size, source = [], 0, enumerate(read_lines(path), 1)
+    lines: dict[int, str] = {}
+    size, source = 0, enumerate(read_lines(path), 1)
     for number, line in source:
-        check_segmented(line, f"{path}, line {number}")
-        lines += filter(str.strip, line[: TEXT_USED - size].split("\r"))
+        lines[number] = line[: TEXT_USED - size]
         if (size := size + len(line)) >= TEXT_USED:
             if size > TEXT_USED or any(islice(source, 1)):
                 logger.info("%s: using its first %s characters, to line %d.", path, f"{TEXT_USED:,}", number)
             break
-    return lines
+    check_segmented(lines, f"{path}, line")
+    return [part for line in lines.values() for part in line.split("\r") if part.strip()]
