@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from itertools import islice
 
@@ -88,8 +88,7 @@ def _translate(options: argparse.Namespace) -> None:
         while chunk := dict(islice(lines, 1 if is_typed else _LINES_AT_ONCE)):
             check_segmented(chunk, f"{name}, line")
             results = translator.results(list(chunk.values()), options.source, options.target, options.beams, bar)
-            sys.stdout.buffer.write("".join(result.text + "\n" for result in results).encode())
-            sys.stdout.buffer.flush()
+            _write(result.text for result in results)
             unknown.update(word for result in results for word in result.unknown)
     if unknown:
         commonest = ", ".join(word for word, _ in unknown.most_common(10))
@@ -100,4 +99,11 @@ def _add_language(options: argparse.Namespace) -> None:
     from .grafting import add_language
 
     files = options.dictionary, options.pairs, options.text
-    print(add_language(options.language, *files, model=options.model, out=options.out, overwrite=options.overwrite))
+    report = add_language(options.language, *files, model=options.model, out=options.out, overwrite=options.overwrite)
+    _write([str(report)])
+
+
+def _write(lines: Iterable[str]) -> None:
+    """In UTF-8, whatever the locale."""
+    sys.stdout.buffer.write("".join(line + "\n" for line in lines).encode())
+    sys.stdout.buffer.flush()

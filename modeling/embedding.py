@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .lexicon import Lexicon
-from .words import Case, Word, case_of, divide, fold, has_letters, romanise
+from .words import Case, Word, case_of, divide, fold, has_letters, is_symbol, romanise
 
 _SHAPE_FEATURES = len(Case) + 1
 FEATURES = 11 + _SHAPE_FEATURES
-CLOSENESS, KNOWN = 0, 1  # among the features: see `Reading`, and whether a word has an entry
+# Places among the features, which `Reader._look_up` lists and `Reading` explains.
+CLOSENESS, KNOWN, _, TRANSLATED, AGREEMENT, COMMONNESS, _, _, IS_WORD = range(9)
+NAME = Case.TITLE - _SHAPE_FEATURES
+_STRANGER = "qqqqqq"
 _CACHED = 60_000  # words per reader, at 1.2 kB each
 
 
@@ -61,6 +64,8 @@ class Reader:
         return inputs, [entries[key].gloss for key in keys]
 
     def _look_up(self, keys: list[str]) -> list[Entry]:
+        # A URL or emoji is read as a word like no other, which a base has learnt to copy.
+        keys = [_STRANGER if is_symbol(key) and (len(key) > 1 or not self.english.knows(key)) else key for key in keys]
         latin = [fold(romanise(key)) for key in keys]
         own, spelt = self.lexicon.read(keys, self.as_unseen), self.english.read(latin)
         is_word = np.array([bool(has_letters(key)) for key in keys])

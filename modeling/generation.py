@@ -4,15 +4,14 @@ import copy
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, GenerationMixin
 from transformers.generation import GenerateBeamEncoderDecoderOutput
 
-from . import casing, ids
-from .batching import Batch, Sentences, by_length
+from . import ids, surface
+from .batching import Sentences, by_length
 from .guards import Guards
 from .network import NEVER
 from .search import Hypothesis, SearchOptions, search
@@ -89,33 +88,30 @@ def translate(
     """Each source's best translations. `on_done` hears how many more sentences are finished."""
     # With no word to translate, there is nothing for a model to do but invent.
     results = [[Translation(list(words))] * options.results for words in sources]
-    wordy = {index: words for index, words in enumerate(sources) if any(is_wordy(word.text) for word in words)}
-    shouted = {index for index, words in wordy.items() if casing.is_shouted(words)}
-    wordy |= {index: casing.calm(wordy[index]) for index in shouted}
-    assessed = assess(direction.reader, list(wordy.values()), direction.vocabulary.is_latin) if wordy else []
-    familiarity = dict(zip(wordy, assessed, strict=True))
+    wordy = [index for index, words in enumerate(sources) if any(is_wordy(word.text) for word in words)]
+    plain = {index: surface.plain(sources[index]) for index in wordy}
+    assessed = assess(direction.reader, list(plain.values()), direction.vocabulary.is_latin) if wordy else []
+    familiarity, copies = dict(zip(wordy, assessed, strict=True)), model.config.copy_words
 
     def finish(index: int, words: list[Word], score: float) -> Translation:
-        known = familiarity[index]
-        return Translation(
-            casing.shout(words) if index in shouted else words, score, known.confidence(score), known.unknown
-        )
+        words = surface.like(sources[index], surface.with_symbols(plain[index], words) if copies else words)
+        return Translation(words, score, familiarity[index].confidence(score), familiarity[index].unknown)
 
     searched = []
     for index, known in familiarity.items():
-        if known.glossed and model.config.copy_words:
+        if known.glossed and copies:
             results[index] = [finish(index, known.glossed, NEVER)] * options.results
         else:
             searched.append(index)
     on_done(len(sources) - len(searched))
-    for place, found in _search(model, direction, [wordy[index] for index in searched], options):
+    for place, found in _search(model, direction, [plain[index] for index in searched], options):
         results[searched[place]] = [finish(searched[place], *each) for each in found]
         on_done(1)
     return results
 
 
 def _search(
-    model: "LexgraftForTranslation", direction: "Direction", sources: list[Sequence[Word]], options: SearchOptions
+    model: "LexgraftForTranslation", direction: "Direction", sources: list[list[Word]], options: SearchOptions
 ) -> Iterator[tuple[int, list[tuple[list[Word], float]]]]:
     """Each source's index, with the words and scores of its best hypotheses, in any order."""
     if not sources:
@@ -123,26 +119,19 @@ def _search(
     sentences = Sentences([(direction.reader, words) for words in sources], direction.vocabulary)
     keys = model.keys_of(direction)
     copy_only = direction.vocabulary.literals if model.config.copy_words else []
-    literal = np.array([[is_literal(spelling), False] for spelling, _ in sentences.copies])
+    literal = torch.tensor([is_literal(spelling) for spelling, _ in sentences.copies], device=model.device)
 
     def words_of(hypothesis: Hypothesis, spellings: dict[int, str]) -> list[Word]:
         texts = [spellings.get(word) or direction.vocabulary.spellings[word] for word in hypothesis.ids]
-        return casing.shaped(texts, hypothesis.shapes) if model.config.predict_shapes else casing.shaped_by_rule(texts)
+        return surface.shaped(texts, hypothesis.shapes) if model.head.shapes else surface.shaped_by_rule(texts)
 
     size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // options.beams
     for group in by_length([len(words) + 8 for words in sentences.sources], size):
         batch = sentences.batch(group, keys).to(model.device)
-        guards = _guards(batch, literal) if model.config.block_loops else None
+        divided = [direction.reader.divide(sources[index]) for index in group]
+        guards = Guards.start(divided, batch, literal) if model.config.block_loops else None
         memory = model.encode(batch, direction.adapter)
-        found = search(model.decoder, model.head, keys, memory, options, copy_only, guards)
+        found = search(model.decoder, model.head, batch, memory, options, copy_only, guards)
         for index, hypotheses in zip(group, found, strict=True):
             spellings = sentences.spellings(index)
             yield index, [(words_of(hypothesis, spellings), hypothesis.score) for hypothesis in hypotheses]
-
-
-def _guards(batch: Batch, literal_rows: np.ndarray) -> Guards:
-    literal = torch.from_numpy(literal_rows).to(batch.source.device)[batch.source].flatten(1)
-    pointers = batch.pointers.flatten(1)
-    # Every pointer to a literal's id counts as literal, a gloss too.
-    literal = ((pointers[:, :, None] == pointers[:, None]) & literal[:, None]).any(-1)
-    return Guards.start(batch.pointers[..., 0], pointers, literal, rare=pointers >= len(batch.keys))

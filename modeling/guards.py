@@ -1,6 +1,8 @@
 """What keeps a search faithful to its source: no loops, and numbers and names neither lost nor invented."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-_SLACK = 3  # how many words longer a repeated phrase may be than the source's longest, less one
+from .batching import NOTHING, Batch
+from .words import Word, fold
+
+_PHRASE = 3  # words. If the source repeats no phrase, nor may the translation; else its own may be this much longer
 _OWED = math.exp(1.0)  # the factor in favour of a number or symbol that is still to be written
 
 
@@ -23,42 +28,44 @@ class Guards:
     echo: Tensor  # [B, n, t]: how many words before each position equal the last ones written
 
     @classmethod
-    def start(cls, source: Tensor, pointers: Tensor, literal: Tensor, rare: Tensor) -> Self:
-        """`source` [B, S] holds ids, negative for padding. Literal and rare words are limited to their count."""
-        echo = source[:, :0]
-        longest = torch.zeros_like(source[:, 0])
-        stutters = longest.bool()
-        for position in range(1, source.shape[1]):
-            word = source[:, position]
-            echo = _advance(F.pad(echo, (1, 0)), source[:, :position], word)[:, 1:] * (word >= 0)[:, None]
-            longest = longest.maximum(echo.amax(-1))
-            stutters |= (echo >= _distances(echo)).any(-1)
-        counts = (pointers[:, :, None] == pointers[:, None]).view(*pointers.shape, -1, 2).any(-1).sum(-1)
-        left = torch.where(literal | rare, counts, torch.iinfo(counts.dtype).max)
-        longest, stutters = (tensor[:, None, None] for tensor in (longest + _SLACK, stutters))
-        return cls(longest, stutters, literal[:, None], left[:, None], source[:, None, :0])
+    def start(cls, sources: Sequence[Sequence[Word]], batch: Batch, literal_rows: Tensor) -> Self:
+        """`literal_rows` marks rows of the batch's table. Literal and rare words are limited to their count."""
+        pointers = batch.pointers.flatten(1)
+        same = (pointers[:, :, None, None] == batch.pointers[:, None]).any(-1)  # [B, 2S, S]
+        literal = (same & literal_rows[batch.source][:, None] & (batch.source != NOTHING)[:, None]).any(-1)
+        left = torch.where(literal | (pointers >= len(batch.keys)), same.sum(-1), torch.iinfo(torch.long).max)
+        repeats = torch.tensor([_repeats(words) for words in sources], device=pointers.device)
+        longest, stutters = repeats.T[..., None, None]
+        longest = _PHRASE + longest * (longest >= _PHRASE)
+        return cls(longest, stutters.bool(), literal[:, None], left[:, None], pointers[:, None, :0])
 
     def pointer_factors(self) -> Tensor:
         return torch.where(self.literal, _OWED, 1.0) * (self.left > 0)
 
     def loops(self) -> Tensor:
         """[B, n, t]: the positions whose word must not come next."""
-        length = self.echo + 1
-        return (length >= self.longest) | ((length >= _distances(self.echo)) & ~self.stutters)
+        length, distances = self.echo + 1, torch.arange(self.echo.shape[-1], 0, -1, device=self.echo.device)
+        return (length >= self.longest) | ((length >= distances) & ~self.stutters)
 
     def after(self, parents: Tensor, earlier: Tensor, words: Tensor, pointers: Tensor) -> Self:
         """Hypotheses that continue `parents` [B, n], whose words were `earlier` [B, n, t], with `words` [B, n]."""
         left, echo = (state.take_along_dim(parents[..., None], 1) for state in (self.left, self.echo))
         left = left - (words[..., None] == pointers[:, None]).long()
-        return replace(self, left=left, echo=_advance(echo, earlier, words))
+        return replace(self, left=left, echo=F.pad((echo + 1) * (earlier == words[..., None]), (1, 0)))
 
     def select(self, sentences: Tensor) -> Self:
         return type(self)(*(tensor[sentences] for tensor in vars(self).values()))
 
 
-def _advance(echo: Tensor, earlier: Tensor, word: Tensor) -> Tensor:
-    return F.pad((echo + 1) * (earlier == word[..., None]), (1, 0))
-
-
-def _distances(echo: Tensor) -> Tensor:
-    return torch.arange(echo.shape[-1], 0, -1, device=echo.device)
+def _repeats(words: Sequence[Word]) -> tuple[int, int]:
+    """The length of the longest phrase that comes twice, and 1 if any comes twice running."""
+    places: dict[str, list[int]] = defaultdict(list)
+    echo: dict[int, int] = {}  # by distance
+    longest = stutters = 0
+    for place, word in enumerate(words):
+        earlier = places[fold(word.text)]
+        echo = {place - before: echo.get(place - before, 0) + 1 for before in earlier}
+        earlier.append(place)
+        longest = max([longest, *echo.values()])
+        stutters |= any(length >= distance for distance, length in echo.items())
+    return longest, stutters

@@ -11,18 +11,23 @@ LONGEST = 80  # words
 _PAUSES = {",": 1, "،": 1, "、": 1, "–": 1, "—": 1, ":": 2, ";": 2, "؛": 2, ".": 3, "?": 3, "!": 3}
 # These end a sentence in any language, with or without a space.
 _AFTER_FULL_STOP = regex.compile(r"""(?<=[。።।؟۔！？])(?![。።।؟۔！？"”’»)\]])""")
-_UNSEGMENTED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]{12,}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{30,}").findall
+_UNSEGMENTED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}]{12,}|[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{30,}"
+).findall
 _STRAY = 0.25
 
 
 def pieces(text: str, language: str) -> list[list[Word]]:
     """The words of each sentence, or of each part of one that is too long."""
-    sentences = [
-        sentence
-        for passage in _AFTER_FULL_STOP.split(" ".join(text.split()))
-        for sentence in sentencex.segment(language, passage)
-    ]
-    return [piece for sentence in sentences for piece in _cut(split(sentence))]
+    sentences: list[list[Word]] = []
+    for passage in _AFTER_FULL_STOP.split(" ".join(text.split())):
+        for words in filter(None, map(split, sentencex.segment(language, passage))):
+            # Where sentences start with capitals, a stop before lower case is an ordinal's or an abbreviation's.
+            if sentences and not sentences[-1][0].text.islower() and words[0].text.islower():
+                sentences[-1] += words
+            else:
+                sentences.append(words)
+    return [piece for sentence in sentences for piece in _cut(sentence)]
 
 
 def check_segmented(texts: Mapping[int, str], name: str) -> None:

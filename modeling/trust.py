@@ -8,7 +8,6 @@ from .embedding import CLOSENESS, FEATURES, Reader
 from .words import Case, Word, case_of, is_wordy, romanise, with_case
 
 _CLOSE = 0.6  # a word less like any known one than this is unknown
-_MOSTLY = 0.6
 
 
 class Familiarity(NamedTuple):
@@ -41,7 +40,7 @@ def assess(reader: Reader, sources: Sequence[Sequence[Word]], is_latin: bool) ->
         # Capitals after the first word mark names, which need no entry.
         plain = [text for place, text in enumerate(wordy) if not place or text == text.lower() or closeness[text] == 1]
         unknown = [text for text in plain if text not in gloss_of]
-        is_lost = len(unknown) > _MOSTLY * len(wordy)
+        is_lost = len(unknown) > len(wordy) / 2
         mean = sum(closeness[text] for text in plain) / len(plain)
         results.append(Familiarity(mean, unknown, list(map(gloss, words)) if is_lost else None))
     return results

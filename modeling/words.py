@@ -104,6 +104,11 @@ def is_literal(text: str) -> bool:
     return bool(_is_literal(text))
 
 
+def is_symbol(text: str) -> bool:
+    """Whether this is a literal other than a number."""
+    return is_literal(text) and not text.isdigit()
+
+
 def is_wordy(text: str) -> bool:
     """Whether this is something to translate."""
     return bool(has_letters(text)) and not is_literal(text)

@@ -14,10 +14,11 @@ from lexgraft import STARTER, Translator
 from lexgraft.evaluation.faithfulness import confidence_correlation, numbers_kept, repeating
 from lexgraft.evaluation.lookup import word_by_word
 from lexgraft.evaluation.scores import score
-from lexgraft.modeling.pack import ENGLISH
+from lexgraft.modeling.pack import ENGLISH, Pack
 from lexgraft.modeling.words import fold, split
 from lexgraft.training.data.files import read_lines
 from lexgraft.training.data.kit import Kit, read_kit
+from lexgraft.training.lexicons.anchored import Anchoring
 from lexgraft.training.packs import build_pack
 
 
@@ -27,6 +28,8 @@ def main() -> None:
     parser.add_argument("languages", nargs="+")
     parser.add_argument("--model", default=STARTER)
     parser.add_argument("--split", choices=["dev", "devtest"], default="devtest")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="score every Nth sentence")
+    parser.add_argument("--lexicon-only", action="store_true", help="no guesses and no adapter")
     parser.add_argument("--no-text", action="store_true", help="leave the kit's plain text out")
     parser.add_argument("--words", type=int, help="keep only this many of the dictionary's most frequent words")
     parser.add_argument("--shipped", action="store_true", help="score the model's own packs")
@@ -37,7 +40,7 @@ def main() -> None:
     for language in options.languages:
         row = {"": language} | ({} if options.shipped else _graft(translator, language, options))
         source, target = (ENGLISH, language) if options.from_english else (language, ENGLISH)
-        rows.append(row | _measure(translator, source, target, options.data / "test" / f"flores-{options.split}"))
+        rows.append(row | _measure(translator, source, target, options))
         if len(rows) == 1:
             print("|", " | ".join(rows[0]), "|\n" + "|---" * len(rows[0]) + "|")
         print("|", " | ".join(rows[-1].values()), "|", flush=True)
@@ -48,9 +51,13 @@ def _graft(translator: Translator, language: str, options: argparse.Namespace) -
     files = [sorted(folder.glob(f"{name}.*")) for name in ("dictionary", "pairs", "text")]
     kit = read_kit(translator.model.english, *files)
     kit = _with_frequent_words(kit, options.words) if options.words else kit
-    pack, report = build_pack(translator.model, language, replace(kit, text=()) if options.no_text else kit)
-    translator.model.add_pack(pack)
-    strength = report.check.strength if report.check else 0
+    kit, model, strength = replace(kit, text=()) if options.no_text else kit, translator.model, 0.0
+    if options.lexicon_only:
+        pack = Pack(language, Anchoring(model.english, kit.dictionary, kit.text).build(kit.pairs))
+    else:
+        pack, report = build_pack(model, language, kit)
+        strength = report.check.strength if report.check else 0
+    model.add_pack(pack)
     return {"Build": f"{time.perf_counter() - start:.0f} s", "Adapter": f"{strength:.0%}"}
 
 
@@ -62,9 +69,9 @@ def _with_frequent_words(kit: Kit, size: int) -> Kit:
     return replace(kit, dictionary=[entry for entry in kit.dictionary if fold(entry[0]) in kept])
 
 
-def _measure(translator: Translator, source: str, target: str, tests: Path) -> dict[str, str]:
-    model = translator.model
-    sources, references = (list(read_lines(tests / f"{code}.txt.xz")) for code in (source, target))
+def _measure(translator: Translator, source: str, target: str, options: argparse.Namespace) -> dict[str, str]:
+    model, tests = translator.model, options.data / "test" / f"flores-{options.split}"
+    sources, references = (list(read_lines(tests / f"{code}.txt.xz"))[:: options.every] for code in (source, target))
 
     def scored(translations: list[str]) -> str:
         scores = score(translations, references)

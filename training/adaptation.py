@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import torch
 from torch import nn
-from tqdm.auto import trange
 
 from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.adapters import Adapter, attach, without_adapters
@@ -18,7 +17,7 @@ from lexgraft.modeling.words import Word
 
 _NAME = "learning"
 _STRENGTHS = 0.25, 0.5, 0.75, 1.0
-_WORTH = 0.005  # the least fall in loss, in nats a word, for which an adapter is made stronger
+_WORTH = 0.01  # the least fall in loss, in nats a word, for which an adapter is made stronger
 
 
 class Example(NamedTuple):
@@ -31,9 +30,8 @@ class Example(NamedTuple):
 class AdapterSettings:
     rank: int = 5
     steps: int = 80
-    batch_tokens: int = 1024
-    learning_rate: float = 2e-3
-    label_smoothing: float = 0.1
+    batch_tokens: int = 512
+    learning_rate: float = 1e-2
 
 
 class Adaptation:
@@ -51,16 +49,16 @@ class Adaptation:
             weight.data = weight.data.float()  # small updates would vanish in bfloat16
         self.english = base.english_words
 
-    def learn(self, examples: Sequence[Example], progress: bool = False) -> None:
+    def learn(self, examples: Sequence[Example]) -> None:
         settings, random = self.settings, Random(0)
         weights = [weight.requires_grad_() for weight in self.weights.values()]
         optimizer = torch.optim.AdamW(weights, settings.learning_rate, betas=(0.9, 0.98), weight_decay=0)
         batches, waiting = self._batches(examples), list[Batch]()
-        for step in trange(settings.steps, desc="Adapter", leave=False, disable=not progress):
+        for step in range(settings.steps):
             waiting = waiting or random.sample(batches, len(batches))
             rate = min((step + 1) / (0.1 * settings.steps), 1, 2 - 2 * step / settings.steps)
             optimizer.param_groups[0]["lr"] = settings.learning_rate * rate
-            (self._loss(waiting.pop(), settings.label_smoothing) / settings.batch_tokens).backward()
+            (self._loss(waiting.pop()) / settings.batch_tokens).backward()
             nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             optimizer.zero_grad()
@@ -92,9 +90,9 @@ class Adaptation:
         keys = self.english.keys(self.model.device, self.model.dtype)
         return [sentences.batch(group, keys) for group in by_length(sentences.lengths, self.settings.batch_tokens)]
 
-    def _loss(self, batch: Batch, smoothing: float = 0.0) -> torch.Tensor:
+    def _loss(self, batch: Batch) -> torch.Tensor:
         batch = batch.to(self.model.device)
-        return self.model.score(batch, self.model.encode(batch, _NAME), smoothing)[0].sum()
+        return self.model.score(batch, self.model.encode(batch, _NAME))[0].sum()
 
     def _mean_loss(self, batches: list[Batch]) -> float:
         words = sum(int((batch.target != NOTHING).sum()) for batch in batches)

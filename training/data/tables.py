@@ -14,7 +14,8 @@ logger = logging.getLogger(__name__)
 _SAMPLE = 2000  # lines that decide the separator
 _TITLE_ROWS = 3
 _ENGLISH_HEADERS = re.compile(r"(english|eng?|eng_latn)( \w+| \(.*\))?|(translation|gloss|meaning|definition|target)s?")
-_is_quoted = re.compile(r'"([^"]|"")*"').fullmatch
+# Spreadsheets wrap each cell that has a quote, tab or line break, and nothing else does so without exception.
+_WRAPPED = re.compile(r'(?<![^\t\n])"(?![\t\n])(?:[^"]|"")*+(?<![\t\n])"(?![^\t\n])')
 
 
 class Line(NamedTuple):
@@ -50,7 +51,7 @@ def read_table(path: File, limit: int, spaces_separate: bool = False) -> list[Li
 def _split(path: File, texts: list[str], spaces_separate: bool) -> list[Line]:
     sample = list(islice(filter(str.strip, texts), _SAMPLE))
     if sum("\t" in text for text in sample) >= max(len(sample) / 2, 1):
-        return _split_tabs(texts)
+        return _split_tabs(path, texts)
     fits = {separator: _fit(sample, separator) for separator in ",;|"}
     separator, *others = sorted(fits, key=lambda separator: -fits[separator])
     if fits[separator] > 0.5 and fits[separator] == fits[others[0]]:
@@ -68,15 +69,14 @@ def _fit(sample: list[str], separator: str) -> float:
     return max((count / len(sample) for width, count in widths.items() if width > 1), default=0)
 
 
-def _split_tabs(texts: list[str]) -> list[Line]:
-    rows = [[cell.strip() for cell in text.split("\t")] for text in texts]
-    # Spreadsheets wrap each cell that has a quote, and nothing else does so without exception.
-    if all(_is_quoted(cell) for cells in rows for cell in cells if '"' in cell):
-        rows = [[cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells] for cells in rows]
-    return [Line(number, cells) for number, cells in enumerate(rows, 1)]
+def _split_tabs(path: File, texts: list[str]) -> list[Line]:
+    rest, wrapped = _WRAPPED.subn("", "\n".join(texts))
+    if wrapped and '"' not in rest:
+        return _unquote(path, texts, "\t")
+    return [Line(number, [cell.strip() for cell in text.split("\t")]) for number, text in enumerate(texts, 1)]
 
 
-def _split_csv(path: File, texts: list[str], separator: str) -> list[Line]:
+def _unquote(path: File, texts: list[str], separator: str) -> list[Line]:
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True, strict=True)
     lines, number = [], 1
     try:
@@ -85,6 +85,11 @@ def _split_csv(path: File, texts: list[str], separator: str) -> list[Line]:
             number = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"{path}, line {number}: a quote is not closed properly ({error}).") from error
+    return lines
+
+
+def _split_csv(path: File, texts: list[str], separator: str) -> list[Line]:
+    lines = _unquote(path, texts, separator)
     ((usual, _),) = Counter(len(line.cells) for line in lines if len(line.cells) > 1).most_common(1)
     for line in lines:
         if any(line.cells[usual:]):

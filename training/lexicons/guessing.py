@@ -31,15 +31,17 @@ def guess_words(model: LexgraftForTranslation, lexicon: Lexicon, text: Sequence[
     wanted = _wanted(reader, text)
     if not wanted or not model.config.guess_words:
         return {}
-    queries, sightings = _pool(model, reader, english, _choose(text, wanted), list(wanted))
+    words = list(wanted)
+    queries, sightings = _pool(model, reader, english, _choose(text, wanted), words)
     keys = english.keys(model.device, torch.float32)
     anchors = {}
     for rows in torch.nonzero(sightings >= _LEAST)[:, 0].split(512):
         chances = (queries[rows] @ keys[:, : queries.shape[1]].T).softmax(-1)
-        best, words = chances[:, UNKNOWN + 1 :].topk(_SENSES)
-        for row, shares, ids in zip(rows.tolist(), best.tolist(), (words + UNKNOWN + 1).tolist(), strict=True):
+        # The chance of no counterpart is left out, so a doubtful guess is one that is seldom translated.
+        best, senses = chances[:, UNKNOWN + 1 :].topk(_SENSES)
+        for row, shares, ids in zip(rows.tolist(), best.tolist(), (senses + UNKNOWN + 1).tolist(), strict=True):
             links = {fold(english.spellings[word]): _SUPPORT * share for word, share in zip(ids, shares, strict=True)}
-            anchors[list(wanted)[row]] = Anchor(links, _SUPPORT, Origin.GUESS)
+            anchors[words[row]] = Anchor(links, _SUPPORT, Origin.GUESS)
     return anchors
 
 

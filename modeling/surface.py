@@ -1,0 +1,68 @@
+"""A base knows plain, whole sentences. Others are made so on the way in, and get their looks back on the way out."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from .words import Case, Word, case_of, is_symbol, is_wordy, romanise, with_case
+
+_STOP = Word(".", True)
+_PAUSES = frozenset(",;:")
+
+
+def plain(source: Sequence[Word]) -> list[Word]:
+    """In sentence case if all in capitals, which look like acronyms, and with a stop, without which a model rambles."""
+    words = list(source)
+    if _is_shouted(words):
+        first = next(index for index, word in enumerate(words) if is_wordy(word.text))
+        words = [_cased(word, Case.TITLE if index == first else Case.LOWER) for index, word in enumerate(words)]
+    if (ending := _open_ending(words)) is not None:
+        words[len(words) - len(ending) :] = [_STOP]
+    return words
+
+
+def like(source: Sequence[Word], translation: Sequence[Word]) -> list[Word]:
+    """Undo `plain` in the translation."""
+    words = list(translation)
+    if (ending := _open_ending(source)) is not None and len(words) > 1 and words[-1].text == _STOP.text:
+        words[-1:] = ending
+    return [_cased(word, Case.UPPER) for word in words] if _is_shouted(source) else words
+
+
+def with_symbols(source: Sequence[Word], translation: Sequence[Word]) -> list[Word]:
+    """Put back, about where they stood, the URLs, addresses, tags and emoji that a translation lacks."""
+    words, written = list(translation), Counter(word.text for word in translation)
+    for place, word in enumerate(source):
+        if is_symbol(word.text):
+            written[word.text] -= 1
+            if written[word.text] < 0:
+                words.insert(round(place / max(len(source) - 1, 1) * len(words)), word)
+    return words
+
+
+def shaped(texts: Sequence[str], shapes: Sequence[int]) -> list[Word]:
+    pairs = zip(texts, shapes, strict=True)
+    return [Word(with_case(text, Case(shape // 2)), bool(shape % 2)) for text, shape in pairs]
+
+
+def shaped_by_rule(texts: Sequence[str]) -> list[Word]:
+    """For the paper's model, which predicts neither case nor spacing."""
+    texts = [texts[0][:1].upper() + texts[0][1:], *texts[1:]]
+    pairs = zip(["", *texts], texts, strict=False)
+    return [Word(text, text[0] in ".,;:!?)]%'-" or last in ("(", "[", "-", "$")) for last, text in pairs]
+
+
+def _cased(word: Word, case: Case) -> Word:
+    return word._replace(text=with_case(word.text, case))
+
+
+def _is_shouted(words: Sequence[Word]) -> bool:
+    cases = [case_of(word.text) for word in words if is_wordy(word.text) and len(word.text) > 1]
+    return len(cases) > 1 and all(case is Case.UPPER for case in cases)
+
+
+def _open_ending(words: Sequence[Word]) -> list[Word] | None:
+    """What stands in place of a stop, a pause or nothing. None if the sentence ends with some other mark."""
+    last = words[-1].text
+    if romanise(last) in _PAUSES:
+        return [Word(romanise(last), True)]
+    return [] if last[0].isalnum() or is_wordy(last) else None
