@@ -12,9 +12,7 @@ from .words import Case, Word, case_of, divide, fold, has_letters, is_symbol, ro
 
 _SHAPE_FEATURES = len(Case) + 1
 FEATURES = 11 + _SHAPE_FEATURES
-# Places among the features, which `Reader._look_up` lists and `Reading` explains.
-CLOSENESS, KNOWN, _, TRANSLATED, AGREEMENT, COMMONNESS, _, _, IS_WORD = range(9)
-NAME = Case.TITLE - _SHAPE_FEATURES
+CLOSENESS, KNOWN = 0, 1  # among the features: see `Reading`, and whether a word has an entry
 _STRANGER = "qqqqqq"
 _CACHED = 60_000  # words per reader, at 1.2 kB each
 

@@ -131,7 +131,7 @@ def _search(
         divided = [direction.reader.divide(sources[index]) for index in group]
         guards = Guards.start(divided, batch, literal) if model.config.block_loops else None
         memory = model.encode(batch, direction.adapter)
-        found = search(model.decoder, model.head, batch, memory, options, copy_only, guards)
+        found = search(model.decoder, model.head, keys, memory, options, copy_only, guards)
         for index, hypotheses in zip(group, found, strict=True):
             spellings = sentences.spellings(index)
             yield index, [(words_of(hypothesis, spellings), hypothesis.score) for hypothesis in hypotheses]

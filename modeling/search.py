@@ -7,8 +7,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .batching import Batch
-from .coverage import Coverage
 from .guards import Guards
 from .layers import LayerCache
 from .network import Decoder, Head, Memory
@@ -22,7 +20,6 @@ class SearchOptions:
     beams: int = 4
     length_penalty: float = 1.0  # scores are divided by the length to this power
     max_words: int | None = None  # by default twice the source's, and ten more
-    coverage: float = 2.0  # what a source word that is left out costs, in nats
     results: int = 1
     use_cache: bool = True
 
@@ -42,7 +39,7 @@ class Hypothesis(NamedTuple):
 def search(
     decoder: Decoder,
     head: Head,
-    batch: Batch,
+    keys: Tensor,
     memory: Memory,
     options: SearchOptions,
     copy_only: Sequence[int],
@@ -52,8 +49,7 @@ def search(
     Each sentence's best hypotheses, best first. Words in `copy_only` are written only if the source has them.
     A sentence leaves the batch when it is done, and its result does not depend on the others.
     """
-    keys, beams = batch.keys, options.beams
-    device, size = keys.device, len(keys)
+    device, size, beams = keys.device, len(keys), options.beams
     # A word that can only be copied takes the logit column of the first pointer to it.
     batch_ids = memory.pointers
     if batch_ids.shape[1]:
@@ -66,7 +62,6 @@ def search(
 
     # Of the B active sentences' n hypotheses: scores [B, n], ids and shapes [B, n, t], inputs [B * n, t, width].
     scores = torch.zeros(len(active), 1, device=device)
-    coverage = Coverage.start(batch, memory.pointers)
     ids = shapes = torch.full((len(active), 1, 1), START, device=device)
     inputs = decoder.embed_words(ids[..., 0], keys, memory)
     caches = [LayerCache() for _ in decoder.layers] if options.use_cache else None
@@ -87,7 +82,6 @@ def search(
         # An ending counts if it would have made the beam, or if the sentence is at its limit.
         at_limit = [length > limits[sentence] for sentence in active]
         ends = (ending >= scores[:, -1:]) | torch.tensor(at_limit, device=device)[:, None]
-        ending -= options.coverage * coverage.missed()
         norm = length**options.length_penalty
         for row, beam in (ends & ending.isfinite()).nonzero().tolist():
             found = ids[row, beam, 1:].tolist(), shapes[row, beam, 1:].tolist()
@@ -105,12 +99,11 @@ def search(
         if len(going) < len(active):
             active, kept = [active[row] for row in going], torch.tensor(going, device=device)
             scores, parents, words, rows = scores[kept], parents[kept], words[kept], rows[kept]
-            memory, coverage, guards = memory.select(kept), coverage.select(kept), guards and guards.select(kept)
+            memory, guards = memory.select(kept), guards and guards.select(kept)
             for cache in caches or ():
                 cache.keep_sentences(kept)
         hidden, ids, shapes = (state.flatten(0, 1)[rows] for state in (hidden, ids, shapes))
         guards = guards and guards.after(parents, ids[..., 1:], words, memory.pointers)
-        coverage = coverage.after(parents, words, keys)
         embedded = decoder.embed_words(words, keys, memory)
         shape = head.shape_logits(hidden, embedded).argmax(-1) if head.shapes else torch.zeros_like(words)
         ids, shapes = torch.cat([ids, words[..., None]], -1), torch.cat([shapes, shape[..., None]], -1)

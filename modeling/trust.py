@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .embedding import CLOSENESS, FEATURES, Reader
 from .words import Case, Word, case_of, is_wordy, romanise, with_case
 
-_CLOSE = 0.6  # a word less like any known one than this is unknown
+_CLOSE = 0.7  # a word less like any known one than this is unknown
 
 
 class Familiarity(NamedTuple):
