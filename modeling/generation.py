@@ -128,9 +128,9 @@ def _search(
     size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // options.beams
     for group in by_length([len(words) + 8 for words in sentences.sources], size):
         batch = sentences.batch(group, keys).to(model.device)
-        divided = [direction.reader.divide(sources[index]) for index in group]
-        guards = Guards.start(divided, batch, literal) if model.config.block_loops else None
         memory = model.encode(batch, direction.adapter)
+        divided = [direction.reader.divide(sources[index]) for index in group]
+        guards = Guards.start(divided, batch, memory.pointers, literal) if model.config.block_loops else None
         found = search(model.decoder, model.head, keys, memory, options, copy_only, guards)
         for index, hypotheses in zip(group, found, strict=True):
             spellings = sentences.spellings(index)

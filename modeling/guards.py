@@ -28,9 +28,8 @@ class Guards:
     echo: Tensor  # [B, n, t]: how many words before each position equal the last ones written
 
     @classmethod
-    def start(cls, sources: Sequence[Sequence[Word]], batch: Batch, literal_rows: Tensor) -> Self:
+    def start(cls, sources: Sequence[Sequence[Word]], batch: Batch, pointers: Tensor, literal_rows: Tensor) -> Self:
         """`literal_rows` marks rows of the batch's table. Literal and rare words are limited to their count."""
-        pointers = batch.pointers.flatten(1)
         same = (pointers[:, :, None, None] == batch.pointers[:, None]).any(-1)  # [B, 2S, S]
         literal = (same & literal_rows[batch.source][:, None] & (batch.source != NOTHING)[:, None]).any(-1)
         left = torch.where(literal | (pointers >= len(batch.keys)), same.sum(-1), torch.iinfo(torch.long).max)

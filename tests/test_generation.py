@@ -40,6 +40,15 @@ def test_a_score_is_the_mean_log_probability_of_its_words():
     torch.testing.assert_close(score, -loss)
 
 
+@pytest.mark.parametrize("switch", ["word_features", "copy_words", "predict_shapes", "guess_words", "block_loops"])
+def test_each_addition_can_be_switched_off_alone(switch):
+    model = make_model(**{switch: False})
+    model.add_pack(make_pack(model))
+    texts, scores = generate(model, SOURCES, num_beams=2)
+    assert all(texts)
+    assert scores.isfinite().all()
+
+
 def test_results_come_best_first(model):
     texts, scores = generate(model, SOURCES[:1], num_beams=4, num_return_sequences=3)
     assert len(set(texts)) == 3
