@@ -43,7 +43,7 @@ model:
   output_words: 24000
 
 training:
-  steps: 4126
+  steps: 3718
   batch_tokens: 6144
   pool: 8192
   temperature: 5

@@ -41,7 +41,7 @@ def recipe(tmp_path_factory):
         "corpora": [{"files": "{language}.pairs"}],
         "model": SHAPE | {"dropout": 0.0},
         "training": {"steps": 400, "batch_tokens": 256, "pool": 256, "from_english": 0.4, "warmup": 10}
-        | {"learning_rate": 0.006, "spelling_dropout": 0.5},
+        | {"learning_rate": 0.006, "spelling_dropout": 0.5, "threads": 1},
         "validation": {"files": "{language}.dev", "directions": [["xx", "en"]]},
         "float8": True,
         "ship": ["xx"],

@@ -2,10 +2,12 @@
 
 import argparse
 import logging
+import os
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 
+import torch
 from accelerate import Accelerator, InitProcessGroupKwargs
 
 from lexgraft.modeling.devices import best_device, best_dtype
@@ -33,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     accelerator = Accelerator(
         mixed_precision=precision, kwargs_handlers=[InitProcessGroupKwargs(timeout=timedelta(hours=12))]
     )
+    # `accelerate launch` would leave each process one thread.
+    cores = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    torch.set_num_threads(workspace.recipe.training.threads or max(cores, 1))
     if accelerator.is_main_process:
         workspace.prepare()
     accelerator.wait_for_everyone()

@@ -58,8 +58,11 @@ def build_pack(
         logger.info("Training the adapter")
         adaptation = Adaptation(model, settings or AdapterSettings())
         adaptation.learn(_lessons(learnt, reader_of, random))
-        if adapter := _check(adaptation, reader_of(learnt), held_out, report, random):
+        reader = reader_of(learnt)
+        if adapter := _check(adaptation, reader, held_out, report, random):
             adapters[TO_ENGLISH] = adapter
+        if not text:
+            report.words.covered = Words.count(reader, [split(source) for source, _ in held_out]).covered
     else:
         shown = (text or [split(source)[:LONGEST] for source, _ in (pairs or kit.dictionary)[:_SAMPLES]])[:_SAMPLES]
         report.samples = list(map(Sample, map(join, shown), _translate(model, final, None, shown)))

@@ -49,6 +49,7 @@ class TrainingSettings:
     cooldown: float = 0.6  # the last share of the run, over which the rate falls to 0
     validate_every: int = 1000  # steps; a checkpoint is saved as often
     workers: int = 0  # processes that prepare batches: a multiple of the number of lexicons saves memory
+    threads: int | None = None  # of each process; by default they share all the cores
     seed: int = 0
 
 
