@@ -1,0 +1,143 @@
+from random import Random
+
+import pytest
+from huggingface_hub import ModelCard
+
+import lexgraft
+from lexgraft import grafting
+from lexgraft.cli import main
+from lexgraft.modeling.embedding import Reader
+from lexgraft.modeling.words import join, split
+from lexgraft.training.adaptation import Adaptation, AdapterSettings, Example
+from lexgraft.training.data.joining import joined
+from lexgraft.training.lexicons.anchored import Anchoring
+from lexgraft.training.lexicons.guessing import guess_words
+from lexgraft.training.packs import _hold_out
+from toy import DICTIONARY, make_pairs
+
+
+@pytest.fixture(scope="module")
+def built(example, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packs") / "eo"
+    return folder, lexgraft.add_language("eo", **example, out=folder)
+
+
+@pytest.fixture
+def add(translator, tmp_path):
+    (tmp_path / "words.tsv").write_text("".join(f"{word}\t{gloss}\n" for word, gloss in DICTIONARY[:8]))
+    return lambda out, **options: lexgraft.add_language(
+        "xx", tmp_path / "words.tsv", out=out, model=translator.model, **options
+    )
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_example_kit_gives_a_pack_that_translates(built):
+    folder, report = built
+    (text,) = lexgraft.Translator(packs=[folder]).translate(["La kuracisto aĉetis du blankajn ĉevalojn."], "eo")
+    assert all(word in text for word in ("doctor", "two", "white", "horse"))
+    assert report.check.adapted.chrf > 40
+    assert (folder / "to-en").exists() == bool(report.check.strength)
+    assert all(part in str(report) for part in ("Covered", "Held-out score (10 pairs)", report.samples[0].translation))
+    assert ModelCard.load(folder / "README.md").data.library_name == "lexgraft"
+
+
+def test_a_pack_holds_none_of_the_sentences(built, example):
+    stored = b"".join(contents(built[0]).values()).lower()
+    for name in ("pairs", "text"):
+        for sentence in example[name].read_text(encoding="utf-8").replace("\t", "\n").splitlines():
+            assert sentence.lower().encode() not in stored
+
+
+def test_eight_entries_give_a_pack_and_a_plain_word(add, tmp_path):
+    assert "very few words" in str(add(tmp_path / "new" / "xx"))
+    assert "dog" in lexgraft.Translator(packs=[tmp_path / "new" / "xx"]).translate(["kuvo"], "xx")[0].lower()
+
+
+def test_nothing_is_overwritten_unasked(add, tmp_path):
+    out = tmp_path / "xx"
+    out.mkdir()
+    add(out)
+    with pytest.raises(FileExistsError, match="--overwrite"):
+        add(out)
+    add(out, overwrite=True)
+    (out / "notes.txt").write_text("mine")
+    before = contents(tmp_path)
+    for folder, cause in [(out, "notes.txt"), (tmp_path, "not a pack")]:
+        with pytest.raises(FileExistsError, match=cause):
+            add(folder, overwrite=True)
+    assert contents(tmp_path) == before
+
+
+def test_an_interruption_leaves_the_old_pack_and_nothing_else(add, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    add(tmp_path / "xx")
+    before = contents(tmp_path)
+    monkeypatch.setattr(grafting, "pack_card", interrupt)
+    for name in ("xx", "other"):
+        with pytest.raises(KeyboardInterrupt):
+            add(tmp_path / name, overwrite=True)
+    assert contents(tmp_path) == before
+    assert not (tmp_path / "other").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["xx"], "Give a dictionary"),
+        (["xx", "--pairs", "missing.tsv"], "no file missing.tsv"),
+        (["en"], "English is part of every base"),
+        (["../x"], "not a language code"),
+    ],
+)
+def test_the_command_fails_with_a_cause(arguments, cause, tmp_path, capsys):
+    assert main(["add-language", *arguments, "--out", str(tmp_path / "pack")]) == 1
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_adapter_is_kept_only_if_every_check_gains(translator):
+    reader = Reader(Anchoring(translator.model.english, DICTIONARY).build(), translator.model.english)
+
+    def examples(pairs):
+        return [Example(reader, split(source), split(english)) for source, english in pairs]
+
+    before = translator.model.identity()
+    adaptation = Adaptation(translator.model, AdapterSettings(steps=20, batch_tokens=256))
+    adaptation.learn(examples(make_pairs(100)))
+    like = make_pairs(20, seed=1)
+    glosses = dict(DICTIONARY)
+    unlike = [(text, " ".join(map(glosses.get, text[:-1].lower().split())).capitalize() + ".") for text, _ in like]
+    assert adaptation.strength(examples(like)) > 0
+    assert adaptation.strength(examples(like), examples(unlike)) == 0
+    assert translator.model.identity() == before
+
+
+def test_held_out_sentences_are_not_learnt_from():
+    pairs = [(f"bron {number // 2}", f"source {number}") for number in range(200)]
+    held_out, learnt = _hold_out(Random(0).sample(pairs, 200))
+    assert len(held_out) == 30
+    assert len(learnt) >= 140
+    assert not {source for source, _ in held_out} & {source for source, _ in learnt}
+
+
+def test_joined_pairs_stay_parallel():
+    pairs = [(split(f"Dit is {number}."), split(f"It is {number}.")) for number in range(50)]
+    long = [(join(source), join(english)) for source, english in joined(pairs, Random(0))]
+    assert all(source.replace("Dit", "It").replace("dit", "it") == english for source, english in long)
+    assert sum(source.count("is") for source, _ in long) == 50
+    assert ", it is" in long[0][1]
+
+
+def test_the_text_tells_a_plural_from_its_stem_and_leaves_names_alone(translator):
+    entries = [*DICTIONARY, ("tes", "two"), ("mul", "many"), ("ta", "the")]
+    lines = ["Ta orbek papot tes halpai.", "Ta neni zirat mul halpai.", "Ta orbek sedwi Zanele.", "Neni ulmen Zanele."]
+    guesses = guess_words(
+        translator.model, Anchoring(translator.model.english, entries).build(), list(map(split, lines))
+    )
+    assert list(guesses) == ["halpai"]
+    assert next(iter(guesses["halpai"].links)) == "horses"

@@ -1,0 +1,114 @@
+"""The shipped base, through `Translator`, `generate` and the command line."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+import lexgraft
+from lexgraft.evaluation.scores import score
+from lexgraft.training.data.files import read_lines
+
+
+@pytest.fixture
+def translate(translator):
+    return lambda text, source="af", target="en": translator.translate([text], source, target)[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "text", "words"),
+    [
+        ("af", "en", "Ek is baie honger.", {"very", "hungry"}),
+        ("tl", "en", "Malaki ang bahay ng guro.", {"teacher", "house"}),
+        ("mk", "en", "Лекарот живее во мало село.", {"doctor", "village"}),
+        ("war", "en", "Daku an balay han akon sangkay.", {"house", "friend"}),
+        ("en", "de", "The doctor lives in a small village.", {"Arzt", "Dorf"}),
+    ],
+)
+def test_each_shipped_pack_translates(translate, source, target, text, words):
+    assert all(word in translate(text, source, target) for word in words)
+
+
+def test_each_sentence_of_a_line_is_translated(translate):
+    sentences = ["Dit reën.", "Ek bly tuis.", "Môre werk ek."]
+    assert translate(" ".join(sentences)) == " ".join(map(translate, sentences))
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Ja. 😆 Dit is koud.", ["😆", "cold"]),
+        ("Thandeka Zwelithini het 4 817 boeke.", ["Thandeka Zwelithini", "4", "817"]),
+        ("Sien https://example.org/a?b=1 of skryf aan a@example.org.", ["https://example.org/a?b=1", "a@example.org"]),
+        ("Hy sê «ja» & <b>nee</b>.", ["<b>", "</b>"]),
+    ],
+)
+def test_names_numbers_and_symbols_come_once(translate, text, kept):
+    translation = translate(text)
+    assert [translation.count(each) for each in kept] == [1] * len(kept), translation
+
+
+def test_names_in_other_scripts_are_romanised(translate):
+    assert "Tandeka" in translate("Мојата сестра Тандека живее тука.", "mk")
+
+
+def test_short_inputs_stay_short(translate):
+    assert [translate(text) for text in ("102", "", "  ")] == ["102", "", ""]
+    assert translate("water").lower().strip(".") == "water"
+
+
+def test_capitals_give_the_same_words(translate):
+    assert translate("DIE HUIS IS GROOT") == translate("Die huis is groot").upper()
+
+
+def test_a_very_long_sentence_is_not_cut_short(translate):
+    translation = translate(" ".join(f"die man het {number} boeke gekoop" for number in range(1000, 1500)))
+    assert sum(str(number) in translation for number in range(1000, 1500)) >= 490
+
+
+def test_unknown_words_are_passed_through_and_reported(translator):
+    text = "Xqzt vrbnk huis plgrth zzkwq."
+    lost, sure = translator.results([text, "Die huis is groot."], "af")
+    assert lost.text == text.replace("huis", "house")
+    assert lost.unknown == ["Xqzt", "vrbnk", "plgrth", "zzkwq"]
+    assert not sure.unknown
+    assert 0 <= lost.confidence < 0.1 < sure.confidence <= 1
+
+
+def test_generate_works_through_the_auto_classes():
+    model = AutoModelForSeq2SeqLM.from_pretrained(lexgraft.STARTER)
+    tokenizer = AutoTokenizer.from_pretrained(lexgraft.STARTER)
+    model.load_adapter(f"{lexgraft.STARTER}/packs/af")
+    batch = tokenizer(["Ek is honger."], src_lang="af", return_tensors="pt", padding=True)
+    assert tokenizer.batch_decode(model.generate(**batch), skip_special_tokens=True) in (
+        ["I'm hungry."],
+        ["I am hungry."],
+    )
+
+
+def test_the_command_writes_one_line_for_each_line(translator, tmp_path):
+    lines = ["Ek is baie honger.", "", "   ", "Die huis\u2028is groot.", "Dit is\fkoud."]
+    command = [Path(sys.executable).with_name("lexgraft"), "translate", "--from", "af"]
+    done = subprocess.run(command, input="\r\n".join(lines).encode(), capture_output=True, check=True, cwd=tmp_path)
+    assert done.stdout.decode().split("\n") == [*translator.translate(lines, "af"), ""]
+
+
+def test_importing_lexgraft_leaves_torch_for_later_and_still_registers_the_model():
+    script = """
+import sys, lexgraft.cli
+assert "torch" not in sys.modules
+from transformers import AutoConfig
+print(AutoConfig.from_pretrained(lexgraft.STARTER).model_type)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "lexgraft\n"
+
+
+def test_the_starter_is_at_most_50_megabytes():
+    assert 0 < sum(path.stat().st_size for path in Path(lexgraft.STARTER).rglob("*")) <= 50_000_000
+
+
+def test_afrikaans_scores_on_flores_dev(translator, data):
+    sources, references = (list(read_lines(data / f"test/flores-dev/{code}.txt.xz"))[:200] for code in ("af", "en"))
+    assert score(translator.translate(sources, "af"), references).bleu > 24
