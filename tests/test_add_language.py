@@ -133,11 +133,11 @@ def test_joined_pairs_stay_parallel():
     assert ", it is" in long[0][1]
 
 
-def test_the_text_tells_a_plural_from_its_stem_and_leaves_names_alone(translator):
+def test_the_text_gives_an_unlisted_form_its_senses_and_leaves_names_alone(translator):
     entries = [*DICTIONARY, ("tes", "two"), ("mul", "many"), ("ta", "the")]
     lines = ["Ta orbek papot tes halpai.", "Ta neni zirat mul halpai.", "Ta orbek sedwi Zanele.", "Neni ulmen Zanele."]
     guesses = guess_words(
         translator.model, Anchoring(translator.model.english, entries).build(), list(map(split, lines))
     )
     assert list(guesses) == ["halpai"]
-    assert next(iter(guesses["halpai"].links)) == "horses"
+    assert set(list(guesses["halpai"].links)[:2]) == {"horse", "horses"}

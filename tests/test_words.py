@@ -56,6 +56,10 @@ def test_long_sentences_are_cut_and_lose_nothing(words):
     assert all(0 < len(piece) <= LONGEST for piece in found)
 
 
+def test_an_ordinal_does_not_end_a_sentence():
+    assert len(pieces("Hann kom 3. maí. Hún kom ekki.", "is")) == 2
+
+
 def test_text_without_spaces_must_be_segmented():
     text = "我们明天早上一起去河边的市场买鱼"
     with pytest.raises(ValueError, match=r"line 3.*Segment"):
