@@ -90,6 +90,8 @@ def _pieces(text: str, knows: Callable[[str], bool]) -> list[str]:
         return [piece for part in text.split("-") for piece in ("-", *_pieces(part, knows))][1:]
     if "'" in text:
         left, _, right = text.partition("'")
+        if left.isdigit():  # 1990'larda
+            return [left, "'" + right]
         # The apostrophe goes with the clitic, which is the shorter side.
         clitic_last = left and len(right) <= min(len(left), 2)
         parts = [left, "'" + right] if clitic_last else [left + "'", right]

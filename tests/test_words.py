@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from lexgraft.modeling import LexgraftTokenizer
 from lexgraft.modeling.sentences import LONGEST, check_segmented, pieces
-from lexgraft.modeling.words import fold, join, romanise, split
+from lexgraft.modeling.words import divide, fold, join, romanise, split
 
 WHOLE = ["क्या", "தமிழ்", "دل\u200cها", "ශ්\u200dරී", "ọ̀rọ̀", "ng'ombe", "haʼa", "ʻōlelo", "s7ílhen", "ma55", "İzmir"]
 LITERAL = ["https://example.org/a?b=1", "a@example.org", "👩‍👩‍👧"]
@@ -13,6 +13,11 @@ LITERAL = ["https://example.org/a?b=1", "a@example.org", "👩‍👩‍👧"]
 @pytest.mark.parametrize("word", WHOLE + LITERAL)
 def test_words_stay_whole(word):
     assert [each.text for each in split(f"({word}), {word}.")] == ["(", word, ")", ",", word, "."]
+
+
+def test_a_number_is_parted_from_its_ending():
+    divided = divide(split("1990'larda 3de 20-jarige"), lambda key: False)
+    assert [word.text for word in divided] == ["1990", "'larda", "3", "de", "20", "-", "jarige"]
 
 
 def test_other_ways_to_type_a_text_give_its_words():

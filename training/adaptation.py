@@ -16,7 +16,8 @@ from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.words import Word
 
 _NAME = "learning"
-_STRENGTHS = 0.25, 0.5, 0.75, 1.0
+# Held-out pairs resemble the others, so they may ask for more than half. On other text, more does harm.
+_STRENGTHS = 0.25, 0.5
 _WORTH = 0.01  # the least fall in loss, in nats a word, for which an adapter is made stronger
 
 
