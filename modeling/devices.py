@@ -1,6 +1,14 @@
-"""The fastest device and precision that this machine has."""
+"""The fastest device and precision that this machine has, and the best use of its cores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import torch
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+_WORKERS = 4  # more would mostly wait for the GIL
 
 
 def best_device() -> torch.device:
@@ -14,3 +22,23 @@ def best_dtype(device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def side_by_side(work: Callable[[Job], Done], jobs: Sequence[Job], device: torch.device) -> Iterator[Done]:
+    """As `map`. Small tensors split badly between cores, so on a CPU each job gets cores of its own."""
+    threads = torch.get_num_threads()
+    workers = min(threads, len(jobs), _WORKERS) if device.type == "cpu" else 1
+    if workers < 2:
+        yield from map(work, jobs)
+        return
+    pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
+    try:
+        yield from pool.map(work, jobs)
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)  # the last setting is also the default of threads to come
+
+
+def _use_threads(count: int) -> None:
+    torch.get_num_threads()  # a thread's first call takes the default, which would undo the next line
+    torch.set_num_threads(count)

@@ -12,6 +12,7 @@ from transformers.generation import GenerateBeamEncoderDecoderOutput
 
 from . import ids, surface
 from .batching import Sentences, by_length
+from .devices import side_by_side
 from .guards import Guards
 from .network import NEVER
 from .search import Hypothesis, SearchOptions, search
@@ -125,13 +126,17 @@ def _search(
         texts = [spellings.get(word) or direction.vocabulary.spellings[word] for word in hypothesis.ids]
         return surface.shaped(texts, hypothesis.shapes) if model.head.shapes else surface.shaped_by_rule(texts)
 
-    size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // options.beams
-    for group in by_length([len(words) + 8 for words in sentences.sources], size):
+    @torch.inference_mode()
+    def search_group(group: list[int]) -> list[list[Hypothesis]]:
         batch = sentences.batch(group, keys).to(model.device)
         memory = model.encode(batch, direction.adapter)
         divided = [direction.reader.divide(sources[index]) for index in group]
         guards = Guards.start(divided, batch, memory.pointers, literal) if model.config.block_loops else None
-        found = search(model.decoder, model.head, keys, memory, options, copy_only, guards)
+        return search(model.decoder, model.head, keys, memory, options, copy_only, guards)
+
+    size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // options.beams
+    groups = by_length([len(words) + 8 for words in sentences.sources], size)[::-1]  # long ones first, to end together
+    for group, found in zip(groups, side_by_side(search_group, groups, model.device), strict=True):
         for index, hypotheses in zip(group, found, strict=True):
             spellings = sentences.spellings(index)
             yield index, [(words_of(hypothesis, spellings), hypothesis.score) for hypothesis in hypotheses]

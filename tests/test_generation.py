@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from lexgraft.modeling import LexgraftTokenizer
+from lexgraft.modeling import LexgraftTokenizer, generation
 from lexgraft.modeling.search import _top
 from toy import make_model, make_pack, make_pairs
 
@@ -28,6 +28,13 @@ def test_batched_equals_single(model, beams):
     singles = [generate(model, [source], num_beams=beams) for source in SOURCES]
     assert texts == [text for (text,), _ in singles]
     torch.testing.assert_close(scores, torch.cat([score for _, score in singles]))
+
+
+def test_batches_side_by_side_equal_one_batch(model, monkeypatch):
+    threads, whole = torch.get_num_threads(), generate(model, SOURCES, num_beams=2)[0]
+    monkeypatch.setitem(generation._SEARCH_SIZE, "cpu", 60)
+    assert generate(model, SOURCES, num_beams=2)[0] == whole
+    assert torch.get_num_threads() == threads
 
 
 def test_a_score_is_the_mean_log_probability_of_its_words():
