@@ -71,8 +71,8 @@ def attach(model: nn.Module, adapter: Adapter, name: str) -> dict[str, Tensor]:
     model.train(model.training)
 
     parameters: dict[str, Tensor] = {key: parameter(key).requires_grad_(False) for key in adapter.weights}
-    for key, weight in adapter.weights.items():
-        parameters[key].data.copy_(weight)
+    for key, values in adapter.weights.items():
+        parameters[key].data.copy_(values)
     return parameters
 
 
