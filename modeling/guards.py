@@ -1,4 +1,4 @@
-"""What keeps a search faithful to its source: no loops, and numbers and names neither lost nor invented."""
+"""What keeps a search faithful to its source: no loops, no invented numbers, and a pull to write those it has."""
 
 import math
 from collections import defaultdict

@@ -32,9 +32,7 @@ _SAMPLES = 3
 _COUNTED = 2000  # sentences over which coverage is measured
 
 
-def build_pack(
-    model: LexgraftForTranslation, language: str, kit: Kit, settings: AdapterSettings | None = None
-) -> tuple[Pack, Report]:
+def build_pack(model: LexgraftForTranslation, language: str, kit: Kit) -> tuple[Pack, Report]:
     """The pack's lexicon has all the pairs. Its score is that of one which lacks the held-out pairs."""
     random = Random(0)
     pairs = random.sample(kit.pairs, len(kit.pairs))
@@ -56,7 +54,7 @@ def build_pack(
     adapters = {}
     if held_out:
         logger.info("Training the adapter")
-        adaptation = Adaptation(model, settings or AdapterSettings())
+        adaptation = Adaptation(model, AdapterSettings())
         adaptation.learn(_lessons(learnt, reader_of, random))
         reader = reader_of(learnt)
         if adapter := _check(adaptation, reader, held_out, report, random):
