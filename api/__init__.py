@@ -7,15 +7,24 @@ from typing import TYPE_CHECKING, Any
 from wrapt import register_post_import_hook
 
 if TYPE_CHECKING:
+    from lexgraft.hub.push import push_to_hub
+
     from .grafting import add_language
+    from .sharing import find_packs, pull
     from .translator import Translator
 
 STARTER = str(Path(__file__).parent / "starter")
 
-__all__ = ["STARTER", "Translator", "add_language"]
+__all__ = ["STARTER", "Translator", "add_language", "find_packs", "pull", "push_to_hub"]
 
 # Torch takes seconds to import, so nothing here loads it until it is needed.
-_LAZY = {"Translator": ".translator", "add_language": ".grafting"}
+_LAZY = {
+    "Translator": ".translator",
+    "add_language": ".grafting",
+    "find_packs": ".sharing",
+    "pull": ".sharing",
+    "push_to_hub": ".hub.push",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,18 +1,17 @@
-"""The command line. Each command imports what it needs, so that `--help` is instant."""
+"""The command line's options. Commands import what they need when they run, so that `--help` is instant."""
 
 import argparse
 import logging
 import os
 import sys
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from itertools import islice
+from pathlib import Path
 
-from lexgraft import STARTER
+from lexgraft import STARTER, commands
 
-logger = logging.getLogger(__name__)
-_LINES_AT_ONCE = 2000
+Parser = argparse.ArgumentParser
+_ADDRESS = "owner/name[/subfolder][@revision]"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,14 +20,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
-        from transformers.utils.logging import disable_progress_bar
-
-        disable_progress_bar()
-        options.run(options)
+        getattr(commands, options.command.replace("-", "_"))(options)
     except BrokenPipeError:  # as after `| head`. Python would fail again on flushing at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ModuleNotFoundError, FloatingPointError) as error:
         print(f"lexgraft: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
@@ -38,72 +34,107 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="lexgraft", description="Add a language to a translation model, and use it.")
+def _parser() -> Parser:
+    parser = Parser(prog="lexgraft", description="Add a language to a translation model, and use it.")
     parser.add_argument("--version", action="version", version=version("lexgraft"))
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    base = argparse.ArgumentParser(add_help=False)
-    base.add_argument("--model", default=STARTER, metavar="M", help="a folder or Hub id (default: the starter)")
-    search = argparse.ArgumentParser(add_help=False, parents=[base])
-    search.add_argument("--from", dest="source", required=True, metavar="LANG")
-    search.add_argument("--to", dest="target", default="en", metavar="LANG", help="(default: en)")
-    search.add_argument("--pack", action="append", default=[], metavar="P", help="a folder or Hub id; repeatable")
-    search.add_argument("--beams", type=int, default=4, metavar="N", help="(default: 4)")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND", dest="command")
 
-    command = commands.add_parser("translate", parents=[search], help="translate text, line for line")
-    command.add_argument("file", nargs="?", metavar="FILE", help="UTF-8, plain or compressed (default: standard input)")
-    command.set_defaults(run=_translate)
+    def add(name: str, summary: str, *groups: Callable[[Parser], None]) -> None:
+        command = subparsers.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        for add_options in groups:
+            add_options(command)
 
-    command = commands.add_parser("add-language", parents=[base], help="build a pack for a new language")
-    command.add_argument("language", metavar="LANG", help="a code of your choice, such as myv or pt-BR")
-    for name, holds in [
-        ("dictionary", "words: the new language, then English"),
-        ("pairs", "sentences: the new language, then English"),
-        ("text", "plain text in the new language"),
-    ]:
-        command.add_argument(f"--{name}", action="append", default=[], metavar="F", help=f"{holds}; repeatable")
-    command.add_argument("--method", choices=["anchored"], default="anchored", help="how the lexicon is built")
-    command.add_argument("--out", required=True, metavar="DIR", help="the pack's folder")
-    command.add_argument("--overwrite", action="store_true", help="replace the pack that is in DIR")
-    command.set_defaults(run=_add_language)
+    add("translate", "translate text, line for line", _search, _translate)
+    add("add-language", "build a pack for a new language", _base, _add_language)
+    add("gaps", "list a text's least known words, as a sheet to fill in", _packs, _gaps)
+    add("serve", "open a page to translate on and to build packs", _packs, _serve)
+    add("push", "publish a pack or a base on the Hub", _push)
+    add("pull", "fetch a pack or a base from the Hub", _pull)
+    add("packs", "list the Hub's packs for a base", _base, _list_packs)
     return parser
 
 
-def _translate(options: argparse.Namespace) -> None:
-    from tqdm.auto import tqdm
-
-    from lexgraft.modeling.sentences import check_segmented
-    from lexgraft.training.data.files import decode_lines, read_lines
-
-    from .translator import Translator
-
-    translator = Translator(options.model, options.pack)
-    translator.translate([], options.source, options.target, options.beams)  # fail before waiting for input
-    is_piped = options.file in (None, "-")
-    name = "Standard input" if is_piped else options.file
-    lines = enumerate(decode_lines(sys.stdin.buffer, name) if is_piped else read_lines(name), 1)
-    is_typed = is_piped and sys.stdin.isatty()
-    unknown: Counter[str] = Counter()
-    with tqdm(unit=" lines", delay=2, disable=is_typed) as bar:
-        while chunk := dict(islice(lines, 1 if is_typed else _LINES_AT_ONCE)):
-            check_segmented(chunk, f"{name}, line")
-            results = translator.results(list(chunk.values()), options.source, options.target, options.beams, bar)
-            _write(result.text for result in results)
-            unknown.update(word for result in results for word in result.unknown)
-    if unknown:
-        commonest = ", ".join(word for word, _ in unknown.most_common(10))
-        logger.warning("Unknown words (%d): %s%s", len(unknown), commonest, ", …" * (len(unknown) > 10))
+def _base(parser: Parser) -> None:
+    parser.add_argument("--model", default=STARTER, metavar="M", help="a folder or Hub id (default: the starter)")
 
 
-def _add_language(options: argparse.Namespace) -> None:
-    from .grafting import add_language
-
-    files = options.dictionary, options.pairs, options.text
-    report = add_language(options.language, *files, model=options.model, out=options.out, overwrite=options.overwrite)
-    _write([str(report)])
+def _packs(parser: Parser) -> None:
+    _base(parser)
+    parser.add_argument("--pack", action="append", default=[], metavar="P", help="a folder or Hub id; repeatable")
 
 
-def _write(lines: Iterable[str]) -> None:
-    """In UTF-8, whatever the locale."""
-    sys.stdout.buffer.write("".join(line + "\n" for line in lines).encode())
-    sys.stdout.buffer.flush()
+def _search(parser: Parser) -> None:
+    parser.add_argument("--from", dest="source", required=True, metavar="LANG")
+    parser.add_argument("--to", dest="target", default="en", metavar="LANG", help="(default: en)")
+    _packs(parser)
+    parser.add_argument("--beams", type=int, default=4, metavar="N", help="(default: 4)")
+
+
+def _out(parser: Parser, kind: str, holds: str, required: bool = False) -> None:
+    parser.add_argument("--out", type=Path, required=required, metavar=kind, help=holds)
+    parser.add_argument("--overwrite", action="store_true", help=f"replace what is in {kind}")
+
+
+def _translate(parser: Parser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help="UTF-8, plain or compressed (default: standard input)")
+    parser.add_argument(
+        "--glossary", action="append", default=[], metavar="F", help="terms, then what they must become"
+    )
+
+
+def _pairs(parser: Parser) -> None:
+    holds = "sentences: the new language, then English; or two line-aligned files; repeatable"
+    parser.add_argument("--pairs", action="append", nargs="+", default=[], metavar="F", help=holds)
+
+
+def _add_language(parser: Parser) -> None:
+    parser.add_argument("language", metavar="LANG", help="a code of your choice, such as myv or pt-BR")
+    holds = "words: the new language, then English; repeatable"
+    parser.add_argument("--dictionary", action="append", nargs="+", default=[], metavar="F", help=holds)
+    _pairs(parser)
+    parser.add_argument("--text", action="extend", nargs="+", default=[], metavar="F", help="plain text; repeatable")
+    parser.add_argument("--update", metavar="P", help="a pack to add to, or to rebuild for this base")
+    parser.add_argument("--method", choices=["anchored", "rcsls"], help="(default: anchored, or rcsls with --vectors)")
+    parser.add_argument("--adapter", choices=["checked", "paper", "none"], default="checked", help="(default: checked)")
+    _out(parser, "DIR", "the pack's folder", required=True)
+    group = parser.add_argument_group("for the rcsls method")
+    group.add_argument(
+        "--vectors", metavar="F", help="fastText's .bin or .vec, or a Hub id (default: trained on the text)"
+    )
+    group.add_argument("--epochs", type=int, metavar="N", help="(default: chosen on held-out dictionary words)")
+    group.add_argument("--moses", metavar="LANG", help="tokenize the text by Moses's rules for this language")
+    group.add_argument("--induce", action="store_true", help="extend a small or noisy dictionary by self-learning")
+
+
+def _gaps(parser: Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="plain text")
+    parser.add_argument("--from", dest="source", required=True, metavar="LANG")
+    parser.add_argument("--words", type=int, default=200, metavar="N", help="(default: 200)")
+    _out(parser, "SHEET", ".xlsx, .csv or .tsv (default: standard output)")
+
+
+def _serve(parser: Parser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="(default: this machine only; the page has no login)")
+    parser.add_argument("--port", type=int, default=7860, help="(default: 7860)")
+
+
+def _place(parser: Parser) -> None:
+    parser.add_argument("repository", metavar="REPO", help=_ADDRESS)
+    parser.add_argument("--revision", metavar="R")
+    parser.add_argument("--subfolder", metavar="S")
+
+
+def _push(parser: Parser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="a pack or a base. A pack reveals its word list")
+    _place(parser)
+    parser.add_argument("--license", "--licence", metavar="ID", help="the Hub's name for it, such as cc-by-nc-sa-4.0")
+    parser.add_argument("--public", action="store_true", help="(default: private)")
+
+
+def _pull(parser: Parser) -> None:
+    _place(parser)
+    _out(parser, "DIR", "(default: the Hub's cache)")
+
+
+def _list_packs(parser: Parser) -> None:
+    parser.add_argument("language", nargs="?", metavar="LANG", help="(default: all)")

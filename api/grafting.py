@@ -1,79 +1,101 @@
 """`add_language`: from a user's files to a pack in a folder."""
 
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any, Literal
 
 from lexgraft import STARTER
 from lexgraft.evaluation.report import Report
 from lexgraft.hub.cards import CARD, pack_card
 from lexgraft.modeling import LexgraftForTranslation
-from lexgraft.modeling.pack import FILES, MANIFEST, check_new_language
+from lexgraft.modeling.folders import find_folder, parse_address
+from lexgraft.modeling.pack import Manifest, Pack, check_new_language
 from lexgraft.training.data.files import File
-from lexgraft.training.data.kit import read_kit
-from lexgraft.training.packs import build_pack
+from lexgraft.training.data.kit import TEXT_USED, read_kit
+from lexgraft.training.data.tables import Input
+from lexgraft.training.lexicons.mapped import VectorSettings
+from lexgraft.training.packs import AdapterKind, PackSettings, build_pack
 
+from .outputs import staged_folder
 from .translator import Folder, load_model
 
-Files = File | Sequence[File]
+logger = logging.getLogger(__name__)
+_TEXT_FOR_VECTORS = 5_000_000_000  # characters of each file
 
 
 def add_language(
     language: str,
-    dictionary: Files = (),
-    pairs: Files = (),
-    text: Files = (),
+    dictionary: File | Sequence[Input] = (),
+    pairs: File | Sequence[Input] = (),
+    text: File | Sequence[File] = (),
     *,
     out: File,
     model: Folder | LexgraftForTranslation = STARTER,
+    method: Literal["anchored", "rcsls"] | None = None,
+    vectors: File | VectorSettings | None = None,
+    adapter: AdapterKind = "checked",
+    update: Folder | None = None,
     overwrite: bool = False,
+    on_stage: Callable[[str], object] = logger.info,
 ) -> Report:
-    """Build a pack in the folder `out`. It is written whole or not at all."""
+    """
+    Build a pack in the folder `out`. It is written whole or not at all. `update` is a pack to start from, which may
+    be for another base. The method is rcsls if there are `vectors`, and otherwise anchored.
+    """
     check_new_language(language)
-    with _staged(Path(out).resolve(), overwrite) as folder:
+    if not dictionary and not pairs and update is None:
+        raise ValueError("Give a dictionary, sentence pairs or both: plain text alone ties no word to English.")
+    settings = PackSettings(_vector_settings(method, vectors), adapter)
+    with staged_folder(Path(out), overwrite) as folder:
         base = load_model(model)
-        lists = [[files] if isinstance(files, str | PathLike) else files for files in (dictionary, pairs, text)]
-        pack, report = build_pack(base, language, read_kit(base.english, *lists))
-        pack.save(folder, base.identity())
-        pack_card(language, base.config.base_name, report.summary()).save(folder / CARD)
+        earlier = None if update is None else _earlier(update, language, base)
+        on_stage("Reading the files")
+        text_used = _TEXT_FOR_VECTORS if settings.vectors and not settings.vectors.published else TEXT_USED
+        kit = read_kit(
+            base.english, _listed(dictionary), _listed(pairs), _listed(text), language=language, text_used=text_used
+        )
+        pack, report = build_pack(base, language, kit, settings, earlier, on_stage)
+        save_pack(pack, base, folder, report.summary(), kit.datasets, model)
     return report
 
 
-@contextmanager
-def _staged(out: Path, overwrite: bool) -> Iterator[Path]:
-    """A folder that takes the place of `out` once it is complete. A bad `out` is refused before any work."""
-    _check_free(out, overwrite)
-    nearest = next(parent for parent in out.parents if parent.exists())
-    with TemporaryDirectory(prefix=".lexgraft-", dir=out if _is_empty(out) else nearest) as stage:
-        new = Path(stage, "new")
-        yield new
-        if new.is_relative_to(out):  # an empty folder is kept: it may be a mount, or someone's working directory
-            for entry in sorted(new.iterdir(), key=lambda entry: entry.name == MANIFEST):
-                shutil.move(entry, out)
-            return
-        _check_free(out, overwrite)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        old = out.rename(Path(stage, "old")) if out.exists() else None
-        try:
-            new.rename(out)
-        finally:
-            if old and not out.exists():
-                old.rename(out)
+def save_pack(
+    pack: Pack,
+    base: LexgraftForTranslation,
+    folder: Path,
+    summary: Sequence[str],
+    datasets: Sequence[str],
+    model: object,
+) -> None:
+    """With its card, which names `model` if that is a Hub id."""
+    pack.save(folder, base.identity())
+    base_id = parse_address(model)[0] if isinstance(model, str) and not Path(model).exists() else None
+    pack_card(Manifest.load(folder), summary, datasets, base_id).save(folder / CARD)
 
 
-def _is_empty(folder: Path) -> bool:
-    return folder.is_dir() and not any(folder.iterdir())
+def _vector_settings(method: str | None, vectors: File | VectorSettings | None) -> VectorSettings | None:
+    if method not in (None, "anchored", "rcsls"):
+        raise ValueError(f"The method is anchored or rcsls, not {method}.")
+    if vectors is None:
+        return VectorSettings() if method == "rcsls" else None
+    if method == "anchored":
+        raise ValueError("Word vectors and their options belong to the rcsls method, not to anchored.")
+    return vectors if isinstance(vectors, VectorSettings) else VectorSettings(published=str(vectors))
 
 
-def _check_free(out: Path, overwrite: bool) -> None:
-    if not out.exists() or _is_empty(out):
-        return
-    if not (out / MANIFEST).is_file():
-        raise FileExistsError(f"{out} exists and is not a pack. Choose a new or empty folder.")
-    if not overwrite:
-        raise FileExistsError(f"{out} holds a pack already. To replace it, use --overwrite.")
-    if others := sorted({entry.name for entry in out.iterdir()} - {*FILES, CARD}):
-        raise FileExistsError(f"{out} also holds {others[0]}, which would be lost. Move it, or choose another folder.")
+def _earlier(update: Folder, language: str, base: LexgraftForTranslation) -> Pack:
+    """The pack to start from, without the parts that do not fit this base."""
+    folder = find_folder(update)
+    pack, misfit = Pack.load(folder, None, base.english), Manifest.load(folder).misfit(base.identity())
+    if pack.language != language:
+        raise ValueError(f"{update} is a pack for {pack.language}, not for {language}.")
+    if misfit and pack.adapters:
+        logger.warning("%s was built for another base, so its adapters are left out. New ones need the pairs.", update)
+    return replace(pack, adapters={}) if misfit else pack
+
+
+def _listed(files: Any) -> Sequence[Any]:
+    return [files] if isinstance(files, str | PathLike) else files

@@ -1,22 +1,25 @@
 """`Translator`: running text in, running text out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from os import PathLike
 from typing import NamedTuple
 
 import torch
 from tqdm.auto import tqdm
+from transformers.utils.logging import set_tqdm_hook
 
 from lexgraft import STARTER
 from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.devices import best_device, best_dtype
 from lexgraft.modeling.generation import Translation, translate
+from lexgraft.modeling.glossary import Glossary, translate_with_terms
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.sentences import check_segmented, pieces
-from lexgraft.modeling.words import join
+from lexgraft.modeling.words import Word, join
 
 Folder = str | PathLike[str]  # or a Hub id
+Terms = Mapping[str, str] | Glossary
 _AT_ONCE = 4000  # sentences: enough to sort into even batches, few enough for little memory
 
 
@@ -32,7 +35,11 @@ def load_model(
     if isinstance(model, LexgraftForTranslation):
         return model.eval()
     place = torch.device(device or best_device())
-    return LexgraftForTranslation.from_pretrained(model, dtype=best_dtype(place)).to(place)
+    hook = set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))  # it takes an instant
+    try:
+        return LexgraftForTranslation.from_pretrained(model, dtype=best_dtype(place)).to(place)
+    finally:
+        set_tqdm_hook(hook)
 
 
 class Translator:
@@ -49,14 +56,26 @@ class Translator:
             self.model.load_adapter(pack)
 
     def translate(
-        self, texts: Sequence[str], source: str, target: str = "en", beams: int = 4, progress: bool = False
+        self,
+        texts: Sequence[str],
+        source: str,
+        target: str = "en",
+        beams: int = 4,
+        progress: bool = False,
+        glossary: Terms | None = None,
     ) -> list[str]:
-        """One translation, of one line, for each text."""
+        """One translation, of one line, for each text. `glossary` maps terms to the translations they must get."""
         with tqdm(total=len(texts), unit=" texts", disable=not progress) as bar:
-            return [result.text for result in self.results(texts, source, target, beams, bar)]
+            return [result.text for result in self.results(texts, source, target, beams, bar, glossary)]
 
     def results(
-        self, texts: Sequence[str], source: str, target: str = "en", beams: int = 4, bar: tqdm | None = None
+        self,
+        texts: Sequence[str],
+        source: str,
+        target: str = "en",
+        beams: int = 4,
+        bar: tqdm | None = None,
+        glossary: Terms | None = None,
     ) -> list[Result]:
         """As `translate`, with how far each translation can be trusted. `bar` is advanced by one for each text."""
         if isinstance(texts, str):
@@ -73,10 +92,14 @@ class Translator:
             if bar is not None:
                 bar.update(len(texts) * done // len(sentences) - len(texts) * before // len(sentences))
 
+        def run(chunk: list[list[Word]]) -> list[Translation]:
+            if terms is None:
+                return [found[0] for found in translate(self.model, direction, chunk, options, advance)]
+            return translate_with_terms(self.model, direction, chunk, options, terms, advance)
+
+        terms = Glossary(glossary.items()) if isinstance(glossary, Mapping) else glossary
         best = (
-            found[0]
-            for start in range(0, len(sentences), _AT_ONCE)
-            for found in translate(self.model, direction, sentences[start : start + _AT_ONCE], options, advance)
+            each for start in range(0, len(sentences), _AT_ONCE) for each in run(sentences[start : start + _AT_ONCE])
         )
         return [_combine(list(islice(best, len(text)))) for text in split]
 

@@ -36,6 +36,8 @@ class Words:
         assert lexicon.evidence is not None
         origins = lexicon.evidence.origins * [not is_affix(key) for key in lexicon.words.spellings]
         best = origins & -origins  # the lowest flag is the surest
+        if lexicon.rows is not None:  # a mapped vector is a guess from the text
+            best = np.where(best > 0, best, Origin.GUESS)
         listed, paired, guessed = (int((best == origin).sum()) for origin in Origin)
         keys = [fold(word.text) for words in text for word in reader.divide(words) if is_wordy(word.text)]
         if not keys:
@@ -61,6 +63,7 @@ class Report:
     language: str
     words: Words
     check: Check | None = None
+    unchecked: str = ""  # where the adapter is from, if no pairs were held out for it
     samples: list[Sample] = field(default_factory=list)
 
     def figures(self) -> dict[str, Any]:
@@ -74,12 +77,18 @@ class Report:
             f"{words.guessed:,} guessed from the text."
         ]
         if words.covered is not None:
-            guesses = f", {words.covered_with_guesses:.0%} with the guesses" if words.guessed else ""
+            guesses = (
+                f", {words.covered_with_guesses:.0%} with the guesses"
+                if words.guessed and words.covered_with_guesses
+                else ""
+            )
             lines.append(f"Covered: {words.covered:.0%} of running words{guesses}.")
         if words.dictionary + words.pairs < _FEW_WORDS:
             lines.append("This is very few words: most of any real text will be left untranslated. Add more entries.")
+        if self.unchecked:
+            return [*lines, f"Adapter: {self.unchecked}. No pairs were held out, so there is no score."]
         if check is None:
-            return [*lines, "Adapter: none, and no score. There are too few pairs to hold some out."]
+            return [*lines, "Adapter: none, and no score. No pairs were held out."]
         lines.append(f"Held-out score ({check.pairs} pairs): {check.adapted}.")
         if not check.strength:
             return [*lines, "Adapter: none. It did not help on the held-out pairs."]

@@ -1,1 +1,1 @@
-"""Finding packs and describing them for the Hugging Face Hub."""
+"""Cards, and pushing and finding packs and bases on the Hugging Face Hub."""

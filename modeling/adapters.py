@@ -15,7 +15,9 @@ if TYPE_CHECKING:
     from peft import LoraConfig
 
 _PREFIX = "base_model.model."  # as PEFT writes its files
-_CONFIG, _WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
+# PEFT would load an adapter without its lexicon. This stands in the files where its errors, and ours, will show it.
+NOT_FOR_PEFT = "This is a lexgraft pack, which has a lexicon too. Load it with model.load_adapter(pack)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +38,15 @@ class Adapter:
         return LoraConfig(r=self.rank, lora_alpha=self.alpha, target_modules=layers, inference_mode=True)  # type: ignore[arg-type]
 
     def save(self, folder: Path) -> None:
-        self.config().save_pretrained(str(folder))
-        save_file({_PREFIX + key: weight.contiguous() for key, weight in self.weights.items()}, folder / _WEIGHTS)
+        config = self.config()
+        config.base_model_name_or_path = NOT_FOR_PEFT
+        config.save_pretrained(str(folder))
+        save_file({_PREFIX + key: weight.contiguous() for key, weight in self.weights.items()}, folder / WEIGHTS)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        config = json.loads((folder / _CONFIG).read_text(encoding="utf-8"))
-        weights = {key.removeprefix(_PREFIX): weight for key, weight in load_file(folder / _WEIGHTS).items()}
+        config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
+        weights = {key.removeprefix(_PREFIX): weight for key, weight in load_file(folder / WEIGHTS).items()}
         return cls(config["r"], config["lora_alpha"], weights)
 
 
@@ -74,6 +78,11 @@ def attach(model: nn.Module, adapter: Adapter, name: str) -> dict[str, Tensor]:
     for key, values in adapter.weights.items():
         parameters[key].data.copy_(values)
     return parameters
+
+
+def check_not_from_peft(model: nn.Module) -> None:
+    if any(config.base_model_name_or_path == NOT_FOR_PEFT for config in getattr(model, "peft_config", {}).values()):
+        raise ValueError(f"PEFT loaded an adapter from part of a pack. {NOT_FOR_PEFT}")
 
 
 def without_adapters(state: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -36,6 +36,10 @@ class Batch:
     bias: Tensor | None = None  # [V]: added to the logits, if `keys` is a sample
     riddles: Tensor | None = None  # [n, 3]: the row and place of a source word to guess, and its id in English
 
+    @property
+    def words(self) -> Tensor:
+        return (self.target != NOTHING).sum()
+
     def to(self, device: torch.device) -> Self:
         moved = {name: value.to(device, non_blocking=True) for name, value in vars(self).items() if value is not None}
         return replace(self, **moved)

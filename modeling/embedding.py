@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .lexicon import Lexicon
-from .words import Case, Word, case_of, divide, fold, has_letters, is_symbol, romanise
+from .vocabulary import signature
+from .words import MASK, Case, Word, case_of, divide, fold, has_letters, is_symbol, romanise
 
 _SHAPE_FEATURES = len(Case) + 1
 FEATURES = 11 + _SHAPE_FEATURES
@@ -84,4 +85,8 @@ class Reader:
             np.log([len(key) + 1 for key in latin]) / 2,
         ]
         rows = np.hstack([meanings, spelt.vectors * likeness[:, None], np.stack(features, axis=1)])
+        if MASK.text in keys:
+            rows[keys.index(MASK.text)] = np.pad(
+                signature("<mask>", self.english.width), (0, len(rows[0]) - self.english.width)
+            )
         return list(map(Entry, rows.astype(np.float16), own.glosses))

@@ -16,6 +16,7 @@ from .devices import side_by_side
 from .guards import Guards
 from .network import NEVER
 from .search import Hypothesis, SearchOptions, search
+from .shortlist import Shortlist, near_words
 from .trust import assess
 from .words import Word, is_literal, is_wordy
 
@@ -62,7 +63,7 @@ class LexgraftGenerationMixin(GenerationMixin):
             if name not in _HONOURED and name not in _HARMLESS and not is_off:
                 raise ValueError(f"lexgraft's generate cannot honour `{name}`. It takes {', '.join(_HONOURED)}.")
         chosen = {option: settings[name] for name, option in _HONOURED.items() if settings.get(name) is not None}
-        options = SearchOptions(**chosen)
+        options = SearchOptions(**chosen, shortlist=False)
         if (input_ids := inputs if input_ids is None else input_ids) is None:
             raise ValueError("generate needs input_ids, from tokenizer(text, src_lang=...).")
 
@@ -119,7 +120,10 @@ def _search(
         return
     sentences = Sentences([(direction.reader, words) for words in sources], direction.vocabulary)
     keys = model.keys_of(direction)
-    copy_only = direction.vocabulary.literals if model.config.copy_words else []
+    scored = keys[:, : model.head.project.out_features]
+    literals = direction.vocabulary.literals if model.config.copy_words else []
+    copy_only = torch.tensor(literals, dtype=torch.long, device=model.device)
+    near = near_words(sentences.table, keys, copy_only) if options.shortlist else None
     literal = torch.tensor([is_literal(spelling) for spelling, _ in sentences.copies], device=model.device)
 
     def words_of(hypothesis: Hypothesis, spellings: dict[int, str]) -> list[Word]:
@@ -132,9 +136,11 @@ def _search(
         memory = model.encode(batch, direction.adapter)
         divided = [direction.reader.divide(sources[index]) for index in group]
         guards = Guards.start(divided, batch, memory.pointers, literal) if model.config.block_loops else None
-        return search(model.decoder, model.head, keys, memory, options, copy_only, guards)
+        shortlist = Shortlist.build(scored, memory.pointers, None if near is None else near[batch.source].flatten(1))
+        return search(model.decoder, model.head, keys, memory, options, shortlist, copy_only, guards)
 
     size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // options.beams
+    size *= 2 if options.shortlist else 1
     groups = by_length([len(words) + 8 for words in sentences.sources], size)[::-1]  # long ones first, to end together
     for group, found in zip(groups, side_by_side(search_group, groups, model.device), strict=True):
         for index, hypotheses in zip(group, found, strict=True):

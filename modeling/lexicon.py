@@ -17,6 +17,8 @@ from .ngrams import NgramRows, Relatives, compact
 from .storage import Arrays, Rows, WordList, map_arrays, part, unit, unpack_strings
 from .words import fold, has_letters
 
+_SPELT_ALIKE = 0.9  # the closeness of an unseen word whose n-grams all have rows
+
 
 class Origin(IntFlag):
     DICTIONARY = 1
@@ -80,7 +82,7 @@ class Lexicon:
     @property
     def width(self) -> int:
         if self.rows is not None:
-            return self.rows.width
+            return self.rows.width if self.matrix is None else self.matrix.shape[1]
         assert self.english is not None
         return self.english.width
 
@@ -117,12 +119,20 @@ class Lexicon:
         vectors, translated, glosses = self.mean_of(blend)
         agreement = np.linalg.norm(vectors, axis=1)
         if self.ngrams is not None and unseen_keys:
-            vectors[unseen] = vectors[unseen] * closeness[unseen, None] + self.ngrams.sum(unseen_keys)
+            sums, found = self.ngrams.sum(unseen_keys)
+            vectors[unseen] = vectors[unseen] * closeness[unseen, None] + sums
+            if not self.use_relatives:
+                closeness[unseen] = _SPELT_ALIKE * found
         if self.matrix is not None:
             vectors = vectors @ self.matrix
-        support = (self.evidence.support[places] if self.evidence else np.ones(len(keys))) * known
+        support = (self.evidence.support[places] if self.evidence and not self.rows else np.ones(len(keys))) * known
         commonness = self.words.commonness(places) * (places >= 0)
         return Reading(unit(vectors), closeness, support, translated, agreement.clip(max=1), commonness, glosses)
+
+    def vectors_at(self, places: np.ndarray) -> np.ndarray:
+        """Of the words at these places of the list, in a lexicon that has rows."""
+        assert self.rows is not None
+        return unit(self.rows[places] if self.matrix is None else self.rows[places] @ self.matrix)
 
     def relatives(self, keys: Sequence[str]) -> tuple[csr_matrix, np.ndarray]:
         """`Relatives.find`, with columns that are places in the word list."""
@@ -151,11 +161,11 @@ class Lexicon:
     def _relatives(self) -> tuple[np.ndarray, Relatives]:
         spellings = self.words.spellings
         places = [place for place in np.flatnonzero(self.known).tolist() if not is_affix(spellings[place])]
-        return np.array(places), Relatives([fold(spellings[place]) for place in places])
+        return np.array(places, int), Relatives([fold(spellings[place]) for place in places])
 
     @cached_property
     def morphology(self) -> Morphology:
-        if self.evidence is None:
+        if self.rows is not None or self.evidence is None:
             return Morphology({}, {})
         listed = (self.evidence.origins & Origin.DICTIONARY.value).tolist()
         entries = list(zip(self.words.spellings, self.words.counts.tolist(), listed, strict=True))

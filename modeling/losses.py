@@ -30,8 +30,9 @@ def word_losses(head: Head, hidden: Tensor, batch: Batch, memory: Memory, smooth
 
 def riddle_losses(head: Head, batch: Batch, memory: Memory) -> Tensor:
     """[n]: the same for each of the batch's riddles."""
-    assert head.guess is not None and batch.riddles is not None
-    rows, places, answers = batch.riddles.unbind(1)
+    assert head.guess is not None
+    # With none the head still runs, since parallel processes must all use the same weights.
+    rows, places, answers = (batch.source.new_zeros(0, 3) if batch.riddles is None else batch.riddles).unbind(1)
     queries = head.guess(memory.states[rows, places])
     keys, bias = _output_words(batch, queries)
     return log_partition(queries, keys, bias) - _logit_of(answers, queries, keys, bias)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
 import torch
@@ -23,6 +24,7 @@ from .lexicon import Lexicon
 from .losses import riddle_losses, word_losses
 from .network import NEVER, Decoder, Encoder, Head, Memory
 from .pack import ENGLISH, FROM_ENGLISH, MANIFEST, TO_ENGLISH, Base, Pack
+from .tokenizer import LexgraftTokenizer
 from .vocabulary import START, Vocabulary
 from .words import Word
 
@@ -86,9 +88,9 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         if batch is not None:
             memory = self.encode(batch, None)
             loss = self.score(batch, memory, label_smoothing)[0].sum()
-            if batch.riddles is not None and self.config.guess_words:
+            if self.config.guess_words:
                 loss = loss + _RIDDLE_WEIGHT * riddle_losses(self.head, batch, memory).sum()
-            return Seq2SeqLMOutput(loss=loss / (batch.target != NOTHING).sum())
+            return Seq2SeqLMOutput(loss=loss / batch.words)
         if input_ids is None or labels is None:
             raise ValueError(
                 "Give input_ids and labels, from tokenizer(text, text_target=...). To translate, generate."
@@ -103,7 +105,7 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
             part = sentences.batch(range(len(sources)), self.keys_of(direction)).to(self.device)
             memory = self.encode(part, direction.adapter)
             losses, hidden = self.score(part, memory, label_smoothing)
-            total, words = total + losses.sum(), words + int((part.target != NOTHING).sum())
+            total, words = total + losses.sum(), words + int(part.words)
             rows |= dict(zip(sources, self.head(hidden, part.keys, memory), strict=True))
         length, width = (max(row.shape[axis] for row in rows.values()) for axis in (0, 1))
         padded = [
@@ -131,11 +133,12 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
 
     def direction(self, source: str, target: str) -> Direction:
         """The lexicons and the adapter that translate from one language to another."""
+        adapters.check_not_from_peft(self)
         for code in (source, target):
             if code not in self.languages:
                 raise ValueError(
                     f"There is no pack for {code!r}; this model has {', '.join(sorted(self.languages))}. "
-                    "Load one, or build one with `lexgraft add-language`."
+                    "Load one with --pack or model.load_adapter(pack), or build one with `lexgraft add-language`."
                 )
         if (source == ENGLISH) == (target == ENGLISH):
             raise ValueError(f"Translation is into or out of English, so not from {source} to {target}.")
@@ -218,6 +221,15 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
                 if language.pack is not None:
                     language.pack.save(folder / PACKS_FOLDER / code, base)
         super().save_pretrained(save_directory, is_main_process=is_main_process, state_dict=state, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> str:
+        """Publish the base with every loaded pack. The options are those of `lexgraft.push_to_hub`."""
+        from lexgraft.hub.push import push_to_hub  # the inherited method skips nested folders, and makes repos public
+
+        with TemporaryDirectory() as folder:
+            self.save_pretrained(folder)
+            LexgraftTokenizer().save_pretrained(folder)
+            return push_to_hub(folder, repo_id, **options)
 
     def _set_space(self, english: Lexicon) -> None:
         if english.width != self.config.vector_size:

@@ -67,7 +67,8 @@ class Decoder(nn.Module):
 
     def embed_words(self, ids: Tensor, keys: Tensor, memory: Memory) -> Tensor:
         """[B, n] ids as inputs. One that could have been copied also brings the states of where it stood."""
-        x = self.embed(keys[torch.where(ids < len(keys), ids, UNKNOWN), : self.embed.in_features] * self.scale)
+        vectors = F.embedding(torch.where(ids < len(keys), ids, UNKNOWN), keys)[..., : self.embed.in_features]
+        x = self.embed((vectors * self.scale).to(self.norm.weight.dtype))
         if self.embed_copy is not None:
             places = (ids[..., None] == memory.pointers[:, None]).unflatten(-1, (-1, 2)).any(-1)
             shares = places / places.sum(-1, keepdim=True).clamp(min=1)

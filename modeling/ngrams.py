@@ -56,11 +56,12 @@ class NgramRows:
     buckets: np.ndarray  # those that have a row, ascending
     rows: Rows
 
-    def sum(self, words: Sequence[str]) -> np.ndarray:
+    def sum(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The sum of each word's rows, and the share of its n-grams that have one."""
         counts, used = compact(count_ngrams(words, *self.shape.tolist()))
         places = np.searchsorted(self.buckets, used).clip(max=len(self.buckets) - 1)
         kept = self.buckets[places] == used
-        return counts[:, kept] @ self.rows[places[kept]]
+        return counts[:, kept] @ self.rows[places[kept]], counts @ kept / (counts @ np.ones(len(used))).clip(min=1)
 
 
 class Relatives:

@@ -1,6 +1,5 @@
 """Beam search over words. With one beam it is greedy."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,9 +9,9 @@ from torch import Tensor
 from .guards import Guards
 from .layers import LayerCache
 from .network import Decoder, Head, Memory
+from .shortlist import Shortlist
+from .topk import top
 from .vocabulary import END, START, UNKNOWN
-
-_BLOCK = 64
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,7 @@ class SearchOptions:
     max_words: int | None = None  # by default twice the source's, and ten more
     results: int = 1
     use_cache: bool = True
+    shortlist: bool = True  # or else every output word is scored at every step
 
     def __post_init__(self) -> None:
         if not 1 <= self.results <= self.beams <= 64:
@@ -42,25 +42,21 @@ def search(
     keys: Tensor,
     memory: Memory,
     options: SearchOptions,
-    copy_only: Sequence[int],
+    shortlist: Shortlist,
+    copy_only: Tensor,
     guards: Guards | None,
 ) -> list[list[Hypothesis]]:
     """
     Each sentence's best hypotheses, best first. Words in `copy_only` are written only if the source has them.
     A sentence leaves the batch when it is done, and its result does not depend on the others.
     """
-    device, size, beams = keys.device, len(keys), options.beams
-    # A word that can only be copied takes the logit column of the first pointer to it.
-    batch_ids = memory.pointers
-    if batch_ids.shape[1]:
-        first = (batch_ids[:, :, None] == batch_ids[:, None]).byte().argmax(-1)
-        memory = memory._replace(pointers=torch.where(batch_ids >= size, size + first, batch_ids))
-    banned = torch.tensor([START, UNKNOWN, *copy_only], device=device)
+    device, beams = keys.device, options.beams
+    banned = torch.cat([torch.tensor([START, UNKNOWN], device=device), copy_only[copy_only < len(shortlist.common)]])
     limits = (2 * memory.mask.sum(-1).flatten() + 10).clamp(max=options.max_words or 1 << 30).tolist()
     finished: list[list[Hypothesis]] = [[] for _ in limits]
     active = list(range(len(limits)))
 
-    # Of the B active sentences' n hypotheses: scores [B, n], ids and shapes [B, n, t], inputs [B * n, t, width].
+    # Of the B active sentences' n hypotheses: scores [B, n], columns and shapes [B, n, t], inputs [B * n, t, width].
     scores = torch.zeros(len(active), 1, device=device)
     ids = shapes = torch.full((len(active), 1, 1), START, device=device)
     inputs = decoder.embed_words(ids[..., 0], keys, memory)
@@ -69,23 +65,26 @@ def search(
     for length in range(1, max(limits) + 2):
         hidden = decoder(inputs, shapes.flatten(0, 1)[:, -inputs.shape[1] :], memory, caches)
         hidden = hidden[:, -1].view(*scores.shape, -1)
-        probs = _word_probabilities(head(hidden, keys, memory), memory.pointers, size, banned, guards)
+        logits = torch.cat([*shortlist.logits(head.project(hidden)), head.pointer_logits(hidden, memory)], dim=-1)
+        probs = _word_probabilities(logits, shortlist.pointers, banned, guards)
         if guards is not None:
             probs[_cells(torch.where(guards.loops(), ids[..., 1:], START))] = 0
         if length == 1:
             probs[..., END] = 0
         ending = scores + probs[..., END].float().clamp(min=1e-30).log()
         probs[..., END] = 0
-        best, words = _top(probs, beams)
+        best, words = top(probs, beams)
         scores, choices = (scores[..., None] + best.float().log()).flatten(1).topk(beams)
 
         # An ending counts if it would have made the beam, or if the sentence is at its limit.
         at_limit = [length > limits[sentence] for sentence in active]
         ends = (ending >= scores[:, -1:]) | torch.tensor(at_limit, device=device)[:, None]
         norm = length**options.length_penalty
-        for row, beam in (ends & ending.isfinite()).nonzero().tolist():
-            found = ids[row, beam, 1:].tolist(), shapes[row, beam, 1:].tolist()
-            finished[active[row]].append(Hypothesis(ending[row, beam].item() / norm, *found))
+        if len((done := (ends & ending.isfinite()).nonzero(as_tuple=True))[0]):
+            written = shortlist.ids_of(ids.flatten(1)).view_as(ids)
+            found = done[0], ending[done] / norm, written[done][:, 1:], shapes[done][:, 1:]
+            for row, *hypothesis in zip(*(tensor.tolist() for tensor in found), strict=True):
+                finished[active[row]].append(Hypothesis(*hypothesis))
         going = [
             row
             for row, (sentence, hope) in enumerate(zip(active, (scores[:, 0] / norm).tolist(), strict=True))
@@ -99,12 +98,12 @@ def search(
         if len(going) < len(active):
             active, kept = [active[row] for row in going], torch.tensor(going, device=device)
             scores, parents, words, rows = scores[kept], parents[kept], words[kept], rows[kept]
-            memory, guards = memory.select(kept), guards and guards.select(kept)
+            memory, shortlist, guards = memory.select(kept), shortlist.select(kept), guards and guards.select(kept)
             for cache in caches or ():
                 cache.keep_sentences(kept)
         hidden, ids, shapes = (state.flatten(0, 1)[rows] for state in (hidden, ids, shapes))
-        guards = guards and guards.after(parents, ids[..., 1:], words, memory.pointers)
-        embedded = decoder.embed_words(words, keys, memory)
+        guards = guards and guards.after(parents, ids[..., 1:], words, shortlist.pointers)
+        embedded = decoder.embed_words(shortlist.ids_of(words), keys, memory)
         shape = head.shape_logits(hidden, embedded).argmax(-1) if head.shapes else torch.zeros_like(words)
         ids, shapes = torch.cat([ids, words[..., None]], -1), torch.cat([shapes, shape[..., None]], -1)
         embedded = embedded.flatten(0, 1)[:, None]
@@ -112,21 +111,15 @@ def search(
         for cache in caches or ():
             cache.keep_hypotheses(rows.flatten())
 
-    return [
-        [
-            found._replace(ids=[word if word < size else pointers[word - size] for word in found.ids])
-            for found in sorted(hypotheses, reverse=True)[: options.results]
-        ]
-        for hypotheses, pointers in zip(finished, batch_ids.tolist(), strict=True)
-    ]
+    return [sorted(hypotheses, reverse=True)[: options.results] for hypotheses in finished]
 
 
-def _word_probabilities(logits: Tensor, pointers: Tensor, size: int, banned: Tensor, guards: Guards | None) -> Tensor:
-    """[B, n, V + 2S]: a column for each word, with what its pointers add to it."""
+def _word_probabilities(logits: Tensor, pointers: Tensor, banned: Tensor, guards: Guards | None) -> Tensor:
+    """From the logits of columns, then pointers: each column's probability, with what its pointers add to it."""
+    size = logits.shape[-1] - pointers.shape[1]
     probs = logits.softmax(-1)
     columns = pointers.clamp(min=START)[:, None].expand(*probs.shape[:2], -1)
-    pointing = probs[..., size:].clone()
-    probs[..., size:] = 0
+    probs, pointing = probs[..., :size], probs[..., size:].clone()
     cells = _cells(columns)
     in_source = probs.index_put_(cells, pointing, accumulate=True)[cells] * (columns != START)
     if guards is not None and columns.numel():
@@ -138,17 +131,3 @@ def _cells(columns: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The index of these columns in each row. `scatter` would copy a whole bfloat16 tensor to float32 and back."""
     sentences, hypotheses = (torch.arange(size, device=columns.device) for size in columns.shape[:2])
     return sentences[:, None, None], hypotheses[:, None], columns
-
-
-def _top(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """As `topk` on the last dimension, but several times faster: only the k best blocks can hold the k best."""
-    width = values.shape[-1]
-    whole = width - width % _BLOCK
-    if whole < k * _BLOCK:
-        return values.topk(k)
-    blocks = values[..., :whole].unflatten(-1, (-1, _BLOCK)).amax(-1).topk(k).indices
-    inside = (blocks[..., None] * _BLOCK + torch.arange(_BLOCK, device=values.device)).flatten(-2)
-    rest = torch.arange(whole, width, device=values.device).expand(*values.shape[:-1], -1)
-    columns = torch.cat([inside, rest], dim=-1)
-    best, places = values.gather(-1, columns).topk(k)
-    return best, columns.gather(-1, places)

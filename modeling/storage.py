@@ -83,7 +83,7 @@ class WordList:
     counts: np.ndarray  # occurrences in running text
 
     @classmethod
-    def build(cls, spellings: Sequence[str], counts: Sequence[float]) -> tuple[Self, np.ndarray]:
+    def build(cls, spellings: Sequence[str], counts: Sequence[float] | np.ndarray) -> tuple[Self, np.ndarray]:
         """The list, and for each of its places the index in `spellings` that it came from."""
         hashes = _hashes([fold(spelling) for spelling in spellings])
         order = np.argsort(hashes)

@@ -29,10 +29,14 @@ def like(source: Sequence[Word], translation: Sequence[Word]) -> list[Word]:
 
 
 def with_symbols(source: Sequence[Word], translation: Sequence[Word]) -> list[Word]:
-    """Put back, about where they stood, the URLs, addresses, tags and emoji that a translation lacks."""
+    """Put back, about where they stood, the numbers, URLs, addresses, tags and emoji that a translation lacks."""
     words, written = list(translation), Counter(word.text for word in translation)
+    digits = "".join(text for text in written if text.isdigit())
     for place, word in enumerate(source):
-        if is_symbol(word.text):
+        # A small number may be spelt out, and the groups of a large one joined.
+        if is_symbol(word.text) or (
+            word.text.isdecimal() and len(word.text.lstrip("0")) > 2 and word.text not in digits
+        ):
             written[word.text] -= 1
             if written[word.text] < 0:
                 words.insert(round(place / max(len(source) - 1, 1) * len(words)), word)

@@ -35,7 +35,7 @@ class Vocabulary:
         """[words, width + TRAITS]: frozen vector, commonness, and whether it is a name, an acronym or a mark."""
         if (device, dtype) not in self._copies:
             with torch.inference_mode(False):  # training may use the same copy later
-                self._copies[device, dtype] = torch.from_numpy(self._keys()).to(device, dtype)
+                self._copies[device, dtype] = torch.from_numpy(self.keys_of(np.arange(len(self)))).to(device, dtype)
         return self._copies[device, dtype]
 
     @cached_property
@@ -54,21 +54,20 @@ class Vocabulary:
         common = self.spellings[len(self._tokens) :][:200]
         return sum(romanise(word) == word for word in common) > len(common) / 2
 
-    def _keys(self) -> np.ndarray:
-        words = self.spellings[len(self._tokens) :]
-        cases = np.array([case_of(word) for word in words])
-        marks = [not has_letters(word) for word in words]
-        traits = [
-            2 * self.lexicon.words.commonness(self._places),
-            cases == Case.TITLE,
-            cases == Case.UPPER,
-            marks,
-        ]
-        vectors = self.lexicon.read([fold(word) for word in words]).vectors
-        keys = np.zeros((len(self), self.lexicon.width + TRAITS), np.float32)
-        keys[len(self._tokens) :] = np.hstack([vectors, np.stack(traits, axis=1) * [1, 0.25, 0.25, 0.25]])
-        keys[: len(self._tokens), :-TRAITS] = [signature(token, self.lexicon.width) for token in self._tokens]
+    def keys_of(self, ids: np.ndarray) -> np.ndarray:
+        """Some rows of `keys`, straight from the lexicon's file."""
+        places = self._places[(ids - len(self._tokens)).clip(min=0)]
+        keys = np.hstack([self.lexicon.vectors_at(places), self._traits[ids]]).astype(np.float32)
+        for row in np.flatnonzero(ids < len(self._tokens)):
+            keys[row, :-TRAITS] = signature(self._tokens[ids[row]], self.lexicon.width)
         return keys
+
+    @cached_property
+    def _traits(self) -> np.ndarray:
+        words = self.spellings[len(self._tokens) :]
+        cases, marks = np.array([case_of(word) for word in words]), [not has_letters(word) for word in words]
+        traits = [2 * self.lexicon.words.commonness(self._places), cases == Case.TITLE, cases == Case.UPPER, marks]
+        return np.pad(np.stack(traits, axis=1) * [1, 0.25, 0.25, 0.25], [(len(self._tokens), 0), (0, 0)])
 
 
 def signature(name: str, width: int) -> np.ndarray:

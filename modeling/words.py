@@ -40,6 +40,9 @@ class Word(NamedTuple):
     glued: bool = False  # no space before it
 
 
+MASK = Word("\x1f")  # stands for hidden words in training. No text splits into it
+
+
 class Case(IntEnum):
     LOWER = 0  # also words without case
     TITLE = 1
@@ -52,7 +55,7 @@ def split(text: str) -> list[Word]:
     return list(chain.from_iterable(map(_split_chunk, text.split())))
 
 
-@lru_cache(maxsize=1 << 20)
+@lru_cache(maxsize=1 << 18)
 def _split_chunk(chunk: str) -> tuple[Word, ...]:
     plain = unicodedata.normalize("NFC", chunk.translate(_PLAIN_FORMS))
     return tuple(

@@ -21,7 +21,7 @@ corpora:
   - {files: "parallel/news/{language}-en.tsv.xz", weight: 1.6}
   - {files: "parallel/wiki/{language}-en.tsv.xz"}
   - {files: "parallel/tatoeba/{language}-en.tsv.xz", weight: 1.2}
-  - {files: "monolingual/en/*.txt.xz", weight: 0.8}
+  - {files: "monolingual/en/*.txt.xz", objective: pseudo, weight: 0.8}
 
 model:
   encoder_layers: 3
@@ -39,6 +39,7 @@ training:
   steps: 600
   batch_tokens: 2048
   pool: 2048
+  sample_by: corpus
   spelling_dropout: 0.3
   entry_dropout: 0.04
   learning_rate: 4.0e-3

@@ -28,7 +28,7 @@ corpora:
   # French has more speech than all the others together.
   - {files: "parallel/speech/{language}-en.tsv.xz", languages: [fr], weight: 0.7}
   - {files: "parallel/speech/{language}-en.tsv.xz", languages: [bn, da, de, el, es, fi, hi, it, ta], weight: 0.7}
-  - {files: "monolingual/en/*.txt.xz", weight: 1.6}
+  - {files: "monolingual/en/*.txt.xz", objective: pseudo, weight: 1.6}
 
 model:
   encoder_layers: 5
@@ -48,6 +48,7 @@ training:
   pool: 8192
   temperature: 5
   from_english: 0.1
+  sample_by: corpus
   spelling_dropout: 0.3
   entry_dropout: 0.04
   learning_rate: 3.0e-3

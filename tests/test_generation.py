@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from lexgraft.modeling import LexgraftTokenizer, generation
-from lexgraft.modeling.search import _top
+from lexgraft.modeling.topk import top
 from toy import make_model, make_pack, make_pairs
 
 tokenizer = LexgraftTokenizer(src_lang="xx")
@@ -94,4 +94,4 @@ def test_a_missing_pack_is_named(model):
 @pytest.mark.parametrize("width", [10, 640, 1001])
 def test_top_agrees_with_topk(width):
     values = torch.rand(3, 4, width, generator=torch.Generator().manual_seed(width))
-    torch.testing.assert_close(tuple(_top(values, 4)), tuple(values.topk(4)))
+    torch.testing.assert_close(tuple(top(values, 4)), tuple(values.topk(4)))

@@ -1,60 +1,27 @@
 import json
+import math
+import os
+import signal
+import socket
+import subprocess
+import sys
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-import yaml
+from safetensors.torch import load_file
 
 from conftest import ROOT
 from lexgraft import Translator
-from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
 from lexgraft.training import loop
 from lexgraft.training.data.loader import PoolBatcher, Position, stream
-from lexgraft.training.data.mixture import temperature_shares
 from lexgraft.training.launch import main
 from lexgraft.training.recipe import load_recipe
 from lexgraft.training.workspace import Workspace
-from toy import DICTIONARY, SHAPE, WIDTH, make_pairs
-
-PAIRS = list(dict.fromkeys(make_pairs(3000)))
-UNSEEN, SEEN = PAIRS[:30], PAIRS[30:]
-
-
-@pytest.fixture(scope="module")
-def recipe(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("toy")
-    kit = [(word[::-1], gloss) for word, gloss in DICTIONARY]
-    for name, rows in {"xx.words": DICTIONARY, "xx.pairs": SEEN, "kit.words": kit}.items():
-        (folder / name).write_text("".join("\t".join(row) + "\n" for row in rows))
-    for name, lines in zip(("xx.dev", "en.dev"), zip(*UNSEEN, strict=True), strict=True):
-        (folder / name).write_text("\n".join(lines))
-    settings = {
-        "name": "toy",
-        "data": str(folder),
-        "languages": ["xx"],
-        "written": {"xx": 100},
-        "space": {"width": WIDTH, "epochs": 1, "min_count": 1},
-        "dictionaries": "{language}.words",
-        "text": "{language}.pairs",
-        "lexicons": [{"pairs_from": ["{language}.pairs"]}],
-        "corpora": [{"files": "{language}.pairs"}],
-        "model": SHAPE | {"dropout": 0.0},
-        "training": {"steps": 400, "batch_tokens": 256, "pool": 256, "from_english": 0.4, "warmup": 10}
-        | {"learning_rate": 0.006, "spelling_dropout": 0.5, "threads": 1},
-        "validation": {"files": "{language}.dev", "directions": [["xx", "en"]]},
-        "float8": True,
-        "ship": ["xx"],
-        "kits": {"yy": {"dictionary": ["kit.words"]}},
-    }
-    (folder / "toy.yaml").write_text(yaml.safe_dump(settings))
-    return folder / "toy.yaml"
-
-
-@pytest.fixture(scope="module")
-def work(recipe):
-    main([str(recipe), "--work", str(recipe.parent / "work")])
-    return recipe.parent / "work"
+from toy import UNSEEN
 
 
 def test_a_tiny_model_learns_both_directions_from_scratch(work):
@@ -80,29 +47,99 @@ def test_a_resumed_stream_gives_the_batches_of_an_unbroken_one(recipe, work, sto
     torch.testing.assert_close(*([vars(batch) for batch, _ in each] for each in (resumed, whole[stop:])))
 
 
-def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(recipe, work, tmp_path, monkeypatch):
-    def run(name):
-        (tmp_path / name).mkdir(exist_ok=True)
-        if not (space := tmp_path / name / "english.safetensors").exists():
-            space.write_bytes((work / space.name).read_bytes())
-        settings = ["training.steps=8", "training.validate_every=3", "model.dropout=0.1", "float8=false"]
-        main([str(recipe), *settings, "--work", str(tmp_path / name)])
-        return LexgraftForTranslation.from_pretrained(tmp_path / name / "base").state_dict()
+SHORT = ["training.steps=8", "training.validate_every=3", "training.noisy=0.5", "training.shuffle=50", "kits={}"]
+KILLED_WHILE_SAVING = """
+import os, signal, sys, torch
+from lexgraft.training.launch import main
 
-    def stop_at_five(progress, settings, rate_factor=loop.rate_factor):
-        if progress.step == 5:
-            raise KeyboardInterrupt
-        return rate_factor(progress, settings)
+def save(*arguments, saves=iter(range(100)), save=torch.save, **options):
+    if next(saves) == 4:  # the second optimiser of the second checkpoint
+        os.kill(os.getpid(), signal.SIGKILL)
+    save(*arguments, **options)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(loop, "rate_factor", stop_at_five)
-        run("broken")
-    torch.testing.assert_close(run("broken"), run("whole"), atol=0, rtol=0)
-    assert [json.loads(line)["step"] for line in (tmp_path / "broken/log.jsonl").read_text().splitlines()] == [3, 6, 8]
+torch.save = save
+main(sys.argv[1:])
+"""
 
 
-def test_temperature_flattens_shares():
-    np.testing.assert_allclose(temperature_shares([32, 1], 5), [2 / 3, 1 / 3])
+@pytest.fixture
+def arguments(recipe, work, tmp_path):
+    return lambda name, *more: [str(recipe), *SHORT, *more, "--work", str(tmp_path / name), "--lexicons", str(work)]
+
+
+def weights(folder):
+    return load_file(next(folder.glob("checkpoints/step-*/model.safetensors")))
+
+
+def validated(folder):
+    lines = map(json.loads, (folder / "log.jsonl").read_text().splitlines())
+    return {line["step"]: line["validation/mean"] for line in lines if "validation/mean" in line}
+
+
+def test_a_run_killed_while_saving_resumes_to_the_weights_of_an_unbroken_one(arguments, tmp_path):
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_SAVING, *arguments("broken", "model.dropout=0.1")])
+    assert killed.returncode == -signal.SIGKILL
+    assert {path.name for path in tmp_path.glob("broken/checkpoints/*/")} == {"partial", "step-00000003"}
+    for name in ("broken", "whole"):
+        main(arguments(name, "model.dropout=0.1"))
+    torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"), atol=0, rtol=0)
+    assert validated(tmp_path / "broken") == validated(tmp_path / "whole")
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(arguments, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "rate_factor", lambda step, *_: 1 if step < 5 else math.inf)
+    with pytest.raises(FloatingPointError, match="step 6"):
+        main(arguments("run"))
+    assert list(validated(tmp_path / "run")) == [3]
+    assert all(weight.isfinite().all() for weight in weights(tmp_path / "run").values())
+
+
+def test_the_base_is_the_checkpoint_that_validated_best(arguments, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "rate_factor", lambda step, *_: 1 if step < 3 else -1)  # it then climbs the loss
+    main(arguments("short", "training.noisy=0", "training.steps=3"))
+    main(arguments("long", "training.noisy=0"))
+    losses = validated(tmp_path / "long")
+    assert min(losses, key=losses.get) == 3
+    torch.testing.assert_close(
+        *(load_file(tmp_path / name / "base/model.safetensors") for name in ("short", "long")), atol=0, rtol=0
+    )
+
+
+@pytest.mark.parametrize("strategy", ["ddp", "zero2", "zero3"])
+def test_two_processes_match_one_with_the_same_global_batch(arguments, tmp_path, strategy):
+    settings = ["training.optimizer=adam", "training.batches=4", "training.precision=fp32", "float8=false"]
+    main(arguments("one", *settings))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    launch = ["-m", "accelerate.commands.launch", "--config_file", ROOT / f"recipes/accelerate/{strategy}.yaml"]
+    command = [
+        sys.executable,
+        *launch,
+        f"--main_process_port={port}",
+        ROOT / "scripts/train.py",
+        *arguments("two", *settings),
+    ]
+    environment = os.environ | {
+        "GLOO_SOCKET_IFNAME": "lo",
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+    }
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
+    # Gloo's threads can abort a process as Python exits, so the run is judged by what it wrote.
+    assert done.returncode == 0 or "terminate called without an active exception" in done.stderr, done.stderr
+    assert len(list(tmp_path.glob("two/checkpoints/step-00000008/random_states_*"))) == 2
+    assert validated(tmp_path / "two") == pytest.approx(validated(tmp_path / "one"), abs=1e-3)
+    one, two = (load_file(tmp_path / name / "checkpoints/best.safetensors") for name in ("one", "two"))
+    torch.testing.assert_close(two, one, atol=5e-4, rtol=0)
+    assert Translator(tmp_path / "two/base").translate([UNSEEN[0][0]], "xx")
+
+
+def test_the_papers_model_has_the_papers_size():
+    recipe = load_recipe(ROOT / "recipes/paper.yaml")
+    with torch.device("meta"):
+        model = LexgraftForTranslation(LexgraftConfig(**recipe.model))
+    assert model.num_parameters(only_trainable=True) == 101_950_920
+    assert recipe.training.batches * recipe.training.batch_tokens == 122_880
+    assert len({"en", *recipe.languages}) == 14
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("recipes/*.yaml")), ids=lambda path: path.stem)

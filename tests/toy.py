@@ -4,6 +4,7 @@ from random import Random
 
 import numpy as np
 import torch
+import yaml
 
 from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
 from lexgraft.modeling.adapters import Adapter
@@ -59,3 +60,35 @@ def make_pack(model, language="xx", adapter_seed=None):
         for name, shape in shapes.items()
     }
     return Pack(language, lexicon, adapters={TO_ENGLISH: Adapter(5, 5, weights)})
+
+
+PAIRS = list(dict.fromkeys(make_pairs(3000)))
+UNSEEN, SEEN = PAIRS[:30], PAIRS[30:]
+
+
+def write_recipe(folder):
+    kit = [(word[::-1], gloss) for word, gloss in DICTIONARY]
+    for name, rows in {"xx.words": DICTIONARY, "xx.tsv": SEEN, "kit.words": kit}.items():
+        (folder / name).write_text("".join("\t".join(row) + "\n" for row in rows))
+    for name, lines in zip(("xx.dev", "en.dev"), zip(*UNSEEN, strict=True), strict=True):
+        (folder / name).write_text("\n".join(lines))
+    settings = {
+        "name": "toy",
+        "data": str(folder),
+        "languages": ["xx"],
+        "written": {"xx": 100},
+        "space": {"width": WIDTH, "epochs": 1, "min_count": 1},
+        "dictionaries": "{language}.words",
+        "text": "{language}.tsv",
+        "lexicons": [{"pairs_from": ["{language}.tsv"]}],
+        "corpora": [{"files": "{language}.tsv"}],
+        "model": SHAPE | {"dropout": 0.0},
+        "training": {"steps": 400, "batch_tokens": 256, "pool": 256, "from_english": 0.4, "warmup": 10}
+        | {"learning_rate": 0.006, "spelling_dropout": 0.5, "threads": 1},
+        "validation": {"files": "{language}.dev", "directions": [["xx", "en"]]},
+        "float8": True,
+        "ship": ["xx"],
+        "kits": {"yy": {"dictionary": ["kit.words"]}},
+    }
+    (folder / "toy.yaml").write_text(yaml.safe_dump(settings))
+    return folder / "toy.yaml"

@@ -1,7 +1,7 @@
 """A LoRA adapter for the encoder, learnt from a few pairs and kept only as far as others bear it out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple
@@ -11,11 +11,14 @@ from torch import nn
 
 from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.adapters import Adapter, attach, without_adapters
-from lexgraft.modeling.batching import NOTHING, Batch, Sentences, by_length
+from lexgraft.modeling.batching import Batch, Sentences, by_length
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.words import Word
 
+from .optimizers import rate_factor
+
 _NAME = "learning"
+_BATCH = 2048  # tokens at a time, in a step that has more
 # Held-out pairs resemble the others, so they may ask for more than half. On other text, more does harm.
 _STRENGTHS = 0.25, 0.5
 _WORTH = 0.01  # the least fall in loss, in nats a word, for which an adapter is made stronger
@@ -31,8 +34,14 @@ class Example(NamedTuple):
 class AdapterSettings:
     rank: int = 5
     steps: int = 80
-    batch_tokens: int = 512
+    step_tokens: int = 512  # padding included. If all the examples have fewer, each step is on them all
     learning_rate: float = 1e-2
+    warmup: int = 8
+    cooldown: float | None = 0.5  # see `rate_factor`
+    train_projection: bool = False  # train G too, and then discard its update: it absorbs what would be overfitted
+
+
+PAPER = AdapterSettings(5, 200, 102_400, 5e-3, warmup=100, cooldown=None, train_projection=True)
 
 
 class Adaptation:
@@ -51,18 +60,32 @@ class Adaptation:
         self.english = base.english_words
 
     def learn(self, examples: Sequence[Example]) -> None:
-        settings, random = self.settings, Random(0)
-        weights = [weight.requires_grad_() for weight in self.weights.values()]
-        optimizer = torch.optim.AdamW(weights, settings.learning_rate, betas=(0.9, 0.98), weight_decay=0)
-        batches, waiting = self._batches(examples), list[Batch]()
-        for step in range(settings.steps):
-            waiting = waiting or random.sample(batches, len(batches))
-            rate = min((step + 1) / (0.1 * settings.steps), 1, 2 - 2 * step / settings.steps)
-            optimizer.param_groups[0]["lr"] = settings.learning_rate * rate
-            (self._loss(waiting.pop()) / settings.batch_tokens).backward()
+        settings, projection = self.settings, self.model.head.project
+        weights, original = list(self.weights.values()), projection.weight.data
+        if settings.train_projection:
+            projection.weight.data = original.to(torch.float32, copy=True)
+            weights.append(projection.weight)
+        optimizer = torch.optim.AdamW(
+            [weight.requires_grad_() for weight in weights], betas=(0.9, 0.98), weight_decay=0
+        )
+        for step, batches in zip(range(settings.steps), self._steps(examples), strict=False):
+            factor = rate_factor(step, step / settings.steps, settings.warmup, settings.cooldown)
+            optimizer.param_groups[0]["lr"] = settings.learning_rate * factor
+            for batch in batches:
+                with torch.autocast(self.model.device.type, original.dtype, original.dtype != projection.weight.dtype):
+                    loss = self._loss(batch)
+                (loss / (len(batches) * min(settings.step_tokens, _BATCH))).backward()
             nn.utils.clip_grad_norm_(weights, 1.0)
             optimizer.step()
             optimizer.zero_grad()
+        projection.weight.requires_grad_(False).data = original
+
+    def _steps(self, examples: Sequence[Example]) -> Iterator[list[Batch]]:
+        batches, random = self._batches(examples), Random(0)
+        size = max(self.settings.step_tokens // _BATCH, 1)
+        while True:
+            shuffled = random.sample(batches, len(batches))
+            yield from (shuffled[start : start + size] for start in range(0, len(shuffled), size))
 
     @torch.no_grad()
     def strength(self, *checks: Sequence[Example]) -> float:
@@ -89,14 +112,15 @@ class Adaptation:
     def _batches(self, examples: Sequence[Example]) -> list[Batch]:
         sentences = Sentences([each[:2] for each in examples], self.english, [each.english for each in examples])
         keys = self.english.keys(self.model.device, self.model.dtype)
-        return [sentences.batch(group, keys) for group in by_length(sentences.lengths, self.settings.batch_tokens)]
+        groups = by_length(sentences.lengths, min(self.settings.step_tokens, _BATCH))
+        return [sentences.batch(group, keys) for group in groups]
 
     def _loss(self, batch: Batch) -> torch.Tensor:
         batch = batch.to(self.model.device)
         return self.model.score(batch, self.model.encode(batch, _NAME))[0].sum()
 
     def _mean_loss(self, batches: list[Batch]) -> float:
-        words = sum(int((batch.target != NOTHING).sum()) for batch in batches)
+        words = sum(int(batch.words) for batch in batches)
         return sum(self._loss(batch).item() for batch in batches) / words
 
 

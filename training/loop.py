@@ -1,148 +1,133 @@
 """The training loop of a base, on Accelerate."""
 
-import json
 import logging
-import shutil
+import math
 import time
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
+from statistics import fmean
 
+import numpy as np
 import torch
 from accelerate import Accelerator
 from accelerate.utils import broadcast_object_list, set_seed
-from torch import nn
+from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
-from lexgraft.modeling.batching import NOTHING, Batch
+from lexgraft.modeling.batching import Batch
 
+from .checkpoints import Checkpoints, Progress
 from .data.loader import PoolBatcher, Position, stream
-from .recipe import TrainingSettings
+from .optimizers import make_optimizers, rate_factor
+from .vmf import with_noise
 from .workspace import Workspace
 
 logger = logging.getLogger(__name__)
 _REPORT_EVERY = 20  # steps; reading a loss makes a GPU wait
 
 
-@dataclass
-class Progress:
-    step: int = 0
-    seconds: float = 0.0
-    words: int = 0  # target words seen by this process
-    pool: int = 0
-    batch: int = 0
-
-    def share(self, settings: TrainingSettings) -> float:
-        return max(self.step / settings.steps, self.seconds / 60 / settings.minutes if settings.minutes else 0)
+def new_model(workspace: Workspace) -> LexgraftForTranslation:
+    recipe, english = workspace.recipe, workspace.english
+    if unknown := set(recipe.model) - set(LexgraftConfig.__annotations__):
+        raise ValueError(f"The recipe's model has an unknown setting: {', '.join(sorted(unknown))}.")
+    config = LexgraftConfig(base_name=recipe.name, vector_size=english.width, **recipe.model)
+    return LexgraftForTranslation(config, english)
 
 
-def rate_factor(progress: Progress, settings: TrainingSettings) -> float:
-    """Linear warm-up, a plateau, and a linear fall to 0."""
-    return min(1, (progress.step + 1) / settings.warmup, (1 - progress.share(settings)) / settings.cooldown)
+class Run:
+    """Every process sees the same stream and takes its own batches from it, so their number changes no step."""
 
+    def __init__(self, workspace: Workspace, accelerator: Accelerator) -> None:
+        self.workspace, self.accelerator, self.settings = workspace, accelerator, workspace.recipe.training
+        set_seed(self.settings.seed)
+        model = new_model(workspace)
+        self.model, *self.optimizers = accelerator.prepare(model, *make_optimizers(model, self.settings))
+        set_seed(self.settings.seed, device_specific=True)
+        self.checkpoints = Checkpoints(accelerator, workspace.folder / "checkpoints")
+        self.progress = self.checkpoints.resume()
 
-def make_optimizers(model: LexgraftForTranslation, settings: TrainingSettings) -> list[torch.optim.Optimizer]:
-    """Muon for the layers' matrices, which it trains in far fewer steps, and AdamW for the rest."""
-    hidden = {name: weight for name, weight in model.named_parameters() if ".layers." in name and weight.ndim == 2}
-    others = [weight for name, weight in model.named_parameters() if name not in hidden]
-    rate, decay = settings.learning_rate, settings.weight_decay
-    return [
-        torch.optim.Muon(list(hidden.values()), lr=rate, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, lr=rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
-    ]
+    def train(self) -> dict[str, Tensor]:
+        """Go on from the last checkpoint to the end, and return the weights that validated best."""
+        accelerator, settings, progress = self.accelerator, self.settings, self.progress
+        if progress.share(settings) >= 1:
+            return self.checkpoints.best()
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and no two batches have one
+        batcher = PoolBatcher(self.workspace)
+        validation = batcher.validation()
+        batches = stream(self.workspace.mixture(), batcher, Position(progress.pool, progress.batch), accelerator.device)
+        size = accelerator.gradient_accumulation_steps * accelerator.num_processes
+        clock, is_quiet = time.monotonic() - progress.seconds, not accelerator.is_main_process
+        totals = torch.zeros(2, device=accelerator.device)  # loss and words, since the last report
 
+        with tqdm(desc="Training", total=settings.steps, initial=progress.step, disable=is_quiet) as bar:
+            while progress.share(settings) < 1:
+                if progress.share(settings) >= 1 - settings.noisy and not progress.is_noisy:
+                    progress.is_noisy, progress.best = True, math.inf  # or validation, which has no noise, may undo it
+                drawn = list(islice(batches, size))
+                totals += self._step(drawn[accelerator.process_index :: accelerator.num_processes])
+                progress.step += 1
+                progress.pool, progress.batch = drawn[-1][1]
+                progress.seconds = broadcast_object_list([time.monotonic() - clock])[0]
+                bar.update()
+                is_milestone = progress.step % settings.validate_every == 0 or progress.share(settings) >= 1
+                if is_milestone or progress.step % _REPORT_EVERY == 0:
+                    bar.set_postfix(self._report(*accelerator.reduce(totals).tolist()), refresh=False)
+                    totals.zero_()
+                if is_milestone:
+                    self._validate_and_save(validation)
+        return self.checkpoints.best()
 
-def train(workspace: Workspace, accelerator: Accelerator) -> LexgraftForTranslation:
-    """Train the recipe's base, from its last checkpoint if it has one."""
-    recipe, settings = workspace.recipe, workspace.recipe.training
-    set_seed(settings.seed)
-    config = LexgraftConfig(base_name=recipe.name, vector_size=recipe.space.width, **recipe.model)
-    base = LexgraftForTranslation(config, workspace.english)
-    model, *optimizers = accelerator.prepare(base, *make_optimizers(base, settings))
-    set_seed(settings.seed, device_specific=True)
-    progress = _resume(accelerator, workspace.folder / "checkpoints")
-    if progress.share(settings) >= 1:
-        return base.eval()
-
-    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and no two batches have one
-    batcher = PoolBatcher(workspace)
-    batches = stream(workspace.mixture(), batcher, Position(progress.pool, progress.batch), accelerator.device)
-    validation = PoolBatcher(workspace).validation()
-    bar = tqdm(desc="Training", total=settings.steps, initial=progress.step, disable=not accelerator.is_main_process)
-    words, clock = (
-        torch.tensor(progress.words, device=accelerator.device),
-        time.monotonic() - progress.seconds,
-    )
-
-    while progress.share(settings) < 1:
-        for group in (group for optimizer in optimizers for group in optimizer.param_groups):
-            group["lr"] = settings.learning_rate * rate_factor(progress, settings)
-        # Every process sees the same stream, and takes its own batches from it.
-        drawn = list(islice(batches, settings.accumulate * accelerator.num_processes))
-        model.train()
-        for batch, _ in drawn[accelerator.process_index :: accelerator.num_processes]:
-            size = (batch.target != NOTHING).sum()
-            loss = model(batch=batch, label_smoothing=settings.label_smoothing).loss
-            # Words weigh the same in small batches as in full ones.
-            accelerator.backward(loss * size / (settings.batch_tokens * len(drawn) / accelerator.num_processes))
-            words += size
-        accelerator.clip_grad_norm_(model.parameters(), 1.0)
-        for optimizer in optimizers:
+    def _step(self, batches: Sequence[tuple[Batch, Position]]) -> Tensor:
+        accelerator, settings, progress = self.accelerator, self.settings, self.progress
+        factor = rate_factor(progress.step, progress.share(settings), settings.warmup, settings.cooldown)
+        for group in (group for optimizer in self.optimizers for group in optimizer.param_groups):
+            group["lr"] = settings.learning_rate * factor
+        self.model.train()
+        totals = []
+        for batch, position in batches:
+            if progress.is_noisy:
+                random = np.random.default_rng([settings.seed, *position])
+                batch = with_noise(batch, self.workspace.english.width, settings.kappa, random)
+            with accelerator.accumulate(self.model):
+                loss = self.model(batch=batch, label_smoothing=settings.label_smoothing).loss * batch.words
+                accelerator.backward(loss / settings.batch_tokens)  # words weigh the same in small batches as in full
+            totals.append(torch.stack([loss.detach().float(), batch.words]))
+        accelerator.clip_grad_norm_(self.model.parameters(), 1.0)
+        for optimizer in self.optimizers:
             optimizer.step()
             optimizer.zero_grad()
+        return torch.stack(totals).sum(0)
 
-        progress.step += 1
-        progress.pool, progress.batch = drawn[-1][1]
-        progress.seconds = broadcast_object_list([time.monotonic() - clock])[0]
-        bar.update()
-        is_milestone = progress.step % settings.validate_every == 0 or progress.share(settings) >= 1
-        if is_milestone or progress.step % _REPORT_EVERY == 0:
-            if not accelerator.reduce(loss.detach()).isfinite():
-                raise FloatingPointError(
-                    f"The loss is not finite at step {progress.step}. The last checkpoint is kept."
-                )
-            progress.words = int(words)
-            bar.set_postfix(
-                loss=f"{loss.item():.2f}", words_per_s=round(progress.words / progress.seconds), refresh=False
-            )
-        if is_milestone:
-            with accelerator.autocast():
-                losses = {name: validate(base, each, accelerator.device) for name, each in validation.items()}
-            _save(accelerator, workspace.folder / "checkpoints", progress, losses)
-    bar.close()
-    return base.eval()
+    def _report(self, loss: float, words: float) -> dict[str, float]:
+        progress = self.progress
+        _check_finite(loss, progress)
+        progress.words += round(words)
+        figures = {"loss": round(loss / words, 4), "words_per_s": round(progress.words / progress.seconds)}
+        self.accelerator.log(figures | {"words": progress.words, "seconds": round(progress.seconds)}, progress.step)
+        return figures
+
+    def _validate_and_save(self, validation: dict[str, list[Batch]]) -> None:
+        losses = {name: validate(self.model, batches, self.accelerator.device) for name, batches in validation.items()}
+        (mean,) = broadcast_object_list([fmean(losses.values())])  # every process must decide alike
+        _check_finite(mean, self.progress)
+        if mean <= self.progress.best:
+            self.progress.best = mean
+            self.checkpoints.keep_as_best(self.model)
+        self.checkpoints.save(self.progress)
+        figures = {f"validation/{name}": round(loss, 4) for name, loss in (losses | {"mean": mean}).items()}
+        self.accelerator.log(figures, self.progress.step)
+        logger.info("Step %d: %s", self.progress.step, figures)
 
 
 @torch.no_grad()
 def validate(model: nn.Module, batches: list[Batch], device: torch.device) -> float:
     """The mean loss per target word."""
     model.eval()
-    sizes = [int((batch.target != NOTHING).sum()) for batch in batches]
     losses = [model(batch=batch.to(device)).loss.item() for batch in batches]
-    return round(sum(loss * size for loss, size in zip(losses, sizes, strict=True)) / sum(sizes), 4)
+    return fmean(losses, [int(batch.words) for batch in batches])
 
 
-def _save(accelerator: Accelerator, folder: Path, progress: Progress, losses: dict[str, float]) -> None:
-    """A checkpoint gets its name only when it is whole, and only then does the one before it go."""
-    partial = folder / "partial"
-    accelerator.save_state(str(partial))
-    accelerator.wait_for_everyone()
-    if accelerator.is_main_process:
-        (partial / "progress.json").write_text(json.dumps(asdict(progress)))
-        older = list(folder.glob("step-*"))
-        partial.rename(folder / f"step-{progress.step:08d}")
-        for checkpoint in older:
-            shutil.rmtree(checkpoint)
-        with (folder.parent / "log.jsonl").open("a") as log:
-            print(json.dumps(asdict(progress) | {"validation": losses}), file=log)
-        logger.info("Step %d, validation loss: %s", progress.step, losses)
-    accelerator.wait_for_everyone()
-
-
-def _resume(accelerator: Accelerator, folder: Path) -> Progress:
-    if not (checkpoints := sorted(folder.glob("step-*"))):
-        return Progress()
-    accelerator.load_state(str(checkpoints[-1]))
-    logger.info("Resuming from %s", checkpoints[-1])
-    return Progress(**json.loads((checkpoints[-1] / "progress.json").read_text()))
+def _check_finite(loss: float, progress: Progress) -> None:
+    if not math.isfinite(loss):
+        raise FloatingPointError(f"The loss is not finite by step {progress.step}. The last checkpoint is kept.")

@@ -2,7 +2,11 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from random import Random
+from typing import Literal, get_args
 
 from lexgraft.evaluation.report import Check, Report, Sample, Words
 from lexgraft.evaluation.scores import score
@@ -16,11 +20,14 @@ from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.sentences import LONGEST, pieces
 from lexgraft.modeling.words import Word, join, split
 
-from .adaptation import Adaptation, AdapterSettings, Example
+from .adaptation import PAPER, Adaptation, AdapterSettings, Example
 from .data.joining import joined
 from .data.kit import Kit, Pair
 from .lexicons.anchored import Anchoring
+from .lexicons.earlier import Earlier
 from .lexicons.guessing import guess_words
+from .lexicons.mapped import VectorSettings, mapped, own_vectors, with_evidence
+from .lexicons.writing import build_output
 
 logger = logging.getLogger(__name__)
 
@@ -29,42 +36,104 @@ _FEWEST_PAIRS = 60  # with fewer, too few are held out to tell whether an adapte
 _FOLDS, _LARGEST_FOLD = 3, 800
 _JOININGS = 4  # how often each pair is also part of a long one
 _SAMPLES = 3
+_READ = 500_000  # lines of text that are split into words
 _COUNTED = 2000  # sentences over which coverage is measured
 
+AdapterKind = Literal["checked", "paper", "none"]
+ReaderOf = Callable[[Sequence[Pair]], Reader]  # the lexicon that has these pairs
 
-def build_pack(model: LexgraftForTranslation, language: str, kit: Kit) -> tuple[Pack, Report]:
-    """The pack's lexicon has all the pairs. Its score is that of one which lacks the held-out pairs."""
-    random = Random(0)
+
+@dataclass(frozen=True)
+class PackSettings:
+    vectors: VectorSettings | None = None  # with these the lexicon is the paper's kind, and not anchored
+    adapter: AdapterKind = "checked"
+
+    def __post_init__(self) -> None:
+        if self.adapter not in get_args(AdapterKind):
+            raise ValueError(f"The adapter is one of {', '.join(get_args(AdapterKind))}, not {self.adapter}.")
+
+
+def build_pack(
+    model: LexgraftForTranslation,
+    language: str,
+    kit: Kit,
+    settings: PackSettings | None = None,
+    earlier: Pack | None = None,
+    on_stage: Callable[[str], object] = logger.info,
+) -> tuple[Pack, Report]:
+    """
+    The pack's lexicon has all the pairs. Its score is that of one which lacks the held-out pairs.
+    An `earlier` pack brings its words, and those of its adapters that are not trained anew.
+    """
+    settings, random = settings or PackSettings(), Random(0)
     pairs = random.sample(kit.pairs, len(kit.pairs))
-    held_out, learnt = _hold_out(pairs)
-    text = [words for line in kit.text for words in _sentences(line, language)]
-
-    logger.info("Building the lexicon")
-    anchoring = Anchoring(model.english, kit.dictionary, kit.text)
-    first = anchoring.build(learnt)
-    if text:
-        logger.info("Guessing words from the text")
-    guesses = guess_words(model, first, text)
-
-    def reader_of(pairs: Sequence[Pair]) -> Reader:
-        return Reader(anchoring.build(pairs, guesses, first.ngrams), model.english)
-
+    held_out, learnt = _hold_out(pairs) if settings.adapter == "checked" else ([], pairs)
+    text = [words for line in islice(kit.text, _READ) for words in _sentences(line, language)]
+    on_stage("Building the lexicon")
+    if settings.vectors or (earlier and earlier.lexicon.rows):
+        reader_of = _mapped(model, kit, learnt, settings.vectors, earlier)
+    else:
+        reader_of = _anchored(model, kit, learnt, text, earlier, on_stage)
     final = reader_of(pairs)
     report = Report(language, Words.count(final, text[:: len(text) // _COUNTED + 1]))
-    adapters = {}
+    adapters = dict(earlier.adapters) if earlier else {}
+    adapter = None if settings.adapter == "none" else adapters.get(TO_ENGLISH)
+
     if held_out:
-        logger.info("Training the adapter")
+        on_stage("Training the adapter")
         adaptation = Adaptation(model, AdapterSettings())
         adaptation.learn(_lessons(learnt, reader_of, random))
         reader = reader_of(learnt)
-        if adapter := _check(adaptation, reader, held_out, report, random):
-            adapters[TO_ENGLISH] = adapter
+        on_stage("Checking it on held-out pairs")
+        adapter = _check(adaptation, reader, held_out, report, random)
         if not text:
             report.words.covered = Words.count(reader, [split(source) for source, _ in held_out]).covered
     else:
+        if settings.adapter == "paper" and (usable := _usable(pairs)):
+            on_stage("Training the adapter")
+            adaptation = Adaptation(model, PAPER)
+            adaptation.learn([Example(final, *map(split, pair)) for pair in usable])
+            adapter, report.unchecked = adaptation.adapter(), f"trained on all {len(usable):,} pairs"
+        elif adapter:
+            report.unchecked = "the earlier pack's"
         shown = (text or [split(source)[:LONGEST] for source, _ in (pairs or kit.dictionary)[:_SAMPLES]])[:_SAMPLES]
-        report.samples = list(map(Sample, map(join, shown), _translate(model, final, None, shown)))
-    return Pack(language, final.lexicon, adapters=adapters, report=report.figures()), report
+        report.samples = list(map(Sample, map(join, shown), _translate(model, final, adapter, shown)))
+    adapters = {way: each for way, each in (adapters | {TO_ENGLISH: adapter}).items() if each}
+    output = build_output(final.lexicon, earlier.output.words) if earlier and earlier.output else None
+    return Pack(language, final.lexicon, output, adapters, report.figures()), report
+
+
+def _anchored(
+    model: LexgraftForTranslation,
+    kit: Kit,
+    learnt: list[Pair],
+    text: list[list[Word]],
+    earlier: Pack | None,
+    on_stage: Callable[[str], object],
+) -> ReaderOf:
+    anchoring = Anchoring(
+        model.english, kit.dictionary, kit.text, Earlier.of(earlier.lexicon, kit.pairs) if earlier else None
+    )
+    first = anchoring.build(learnt)
+    if text:
+        on_stage("Guessing words from the text")
+    guesses = guess_words(model, first, text)
+    return lambda pairs: Reader(anchoring.build(pairs, guesses, first.ngrams), model.english)
+
+
+def _mapped(
+    model: LexgraftForTranslation, kit: Kit, learnt: list[Pair], settings: VectorSettings | None, earlier: Pack | None
+) -> ReaderOf:
+    """Without `settings`, the earlier pack's vectors are mapped anew."""
+    anchoring = Anchoring(model.english, kit.dictionary, earlier=Earlier.of(earlier.lexicon) if earlier else None)
+    translations = partial(anchoring.translations, pairs=learnt)
+    if settings:
+        vectors = own_vectors(kit.text, translations, model.english, settings)
+    else:
+        assert earlier is not None
+        vectors = with_evidence(earlier.lexicon, translations, model.english)
+    reader = Reader(mapped(vectors, bool(settings and settings.induce)), model.english)
+    return lambda pairs: reader
 
 
 def _sentences(line: str, language: str) -> list[list[Word]]:
@@ -86,7 +155,7 @@ def _hold_out(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
     return (held_out, learnt) if is_enough else ([], pairs)
 
 
-def _lessons(pairs: list[Pair], reader_of: Callable[[Sequence[Pair]], Reader], random: Random) -> list[Example]:
+def _lessons(pairs: list[Pair], reader_of: ReaderOf, random: Random) -> list[Example]:
     """Each pair is read with a lexicon that was built without it, as new sentences will be."""
     lessons, taught = [], _usable(pairs)[: _FOLDS * _LARGEST_FOLD]
     for fold in (taught[start::_FOLDS] for start in range(_FOLDS)):

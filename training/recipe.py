@@ -1,21 +1,23 @@
 """A recipe: everything about one base, read from YAML. Its paths are patterns inside a data folder."""
 
-import types
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal
 
-import yaml
-
+from .lexicons.mapped import VectorSettings
 from .lexicons.space import SpaceSettings
+from .settings import load_settings
+
+Objective = Literal["translate", "pseudo", "mass", "bart"]
 
 
 @dataclass
 class LexiconSettings:
     """One of the lexicons that each base language gets. Poor ones prepare the base for a new language's."""
 
-    pairs_from: list[str]  # the first pattern that the language has files for
+    vectors: VectorSettings | None = None  # with these it is the paper's kind, and not anchored
+    pairs_from: list[str] = field(default_factory=list)  # the first pattern that the language has files for
     pairs: int = 500
     words: int | None = None  # how many of the dictionary's words, from its start
     missing: float = 0.0  # the share of those left out at random
@@ -25,8 +27,21 @@ class LexiconSettings:
 
 @dataclass
 class Corpus:
-    files: str  # pairs if the pattern has {language}; else English text, which is made pseudo-foreign
-    languages: list[str] | None = None  # by default all
+    """
+    Files and Hub datasets (owner/name:config:split). Their names may have {language}, and {pair} for the language
+    and en in alphabetical order. A name with neither is English text.
+    """
+
+    files: list[str] = field(default_factory=list)
+    datasets: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # the language's, then English, if their names do not tell
+    codes: dict[str, str] = field(default_factory=dict)  # what these names call a language, if not as the recipe does
+    languages: list[str] | None = None  # by default the recipe's. For text, en may be one
+    objective: Objective = "translate"  # the others take plain text, or one side of pairs
+    directions: list[Literal["to-en", "from-en"]] = field(default_factory=lambda: ["to-en", "from-en"])
+    skip: int = 0  # rows at the start of each file or dataset
+    cap: int | None = None  # rows for each language
+    balance: float = 1.0  # the temperature at which a language's files (its domains) are mixed
     weight: float = 1.0  # a factor on its share, after the temperature
 
 
@@ -34,20 +49,27 @@ class Corpus:
 class TrainingSettings:
     steps: int = 10_000
     minutes: float | None = None  # if given, the schedule is fitted into this time too
-    batch_tokens: int = 4096  # per process, padding included
-    accumulate: int = 1
+    batch_tokens: int = 4096  # padding included
+    batches: int | None = None  # in a step, over all processes; by default one each
     pool: int = 131_072  # sentences; their target words are the sampled output vocabulary
+    shuffle: int = 20_000  # rows of a file that are shuffled together
     longest: int = 100  # words
     temperature: float = 5.0
-    from_english: float = 0.1  # the share of sentences that are translated out of English
+    sample_by: Literal["language", "corpus"] = "language"  # which sizes the temperature evens out
+    from_english: float | None = None  # the share of sentences with another target, if not what their sizes give
     spelling_dropout: float = 0.0  # the share of words whose spelling is hidden, in each pool
     entry_dropout: float = 0.0  # the share that are read as if the lexicon lacked them
+    noisy: float = 0.0  # the last share of the run, in which inputs get von Mises-Fisher noise
+    kappa: float = 300.0  # its concentration
     label_smoothing: float = 0.1
+    optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: float = 2e-3
     weight_decay: float = 0.05
     warmup: int = 200  # steps
-    cooldown: float = 0.6  # the last share of the run, over which the rate falls to 0
+    cooldown: float | None = 0.6  # the last share of the run, over which the rate falls to 0; if null, as 1 / √step
+    precision: Literal["best", "bf16", "fp32"] = "best"
     validate_every: int = 1000  # steps; a checkpoint is saved as often
+    trackers: list[str] = field(default_factory=list)  # Accelerate's, such as tensorboard, beside log.jsonl
     workers: int = 0  # processes that prepare batches: a multiple of the number of lexicons saves memory
     threads: int | None = None  # of each process; by default they share all the cores
     seed: int = 0
@@ -73,10 +95,10 @@ class Recipe:
     data: str
     languages: list[str]
     dictionaries: str
-    text: str  # pairs whose first column is each language's plain text
     lexicons: list[LexiconSettings]  # the first is the best: it is the one in a base language's pack
     corpora: list[Corpus]
     validation: Validation
+    text: str | None = None  # each language's plain text for its lexicons, or pairs that have it first
     space: SpaceSettings = field(default_factory=SpaceSettings)
     written: dict[str, int] = field(default_factory=dict)  # output words, for each target but English
     model: dict[str, Any] = field(default_factory=dict)  # `LexgraftConfig`
@@ -86,44 +108,18 @@ class Recipe:
     kits: dict[str, Kit] = field(default_factory=dict)  # new languages whose packs go with it
 
     def files(self, pattern: str, language: str = "") -> list[Path]:
-        return sorted(Path(self.data).expanduser().glob(pattern.format(language=language)))
+        return sorted(Path(self.data).expanduser().glob(fill(pattern, language)))
 
     def file(self, pattern: str, language: str = "") -> Path:
         if not (found := self.files(pattern, language)):
-            raise FileNotFoundError(f"There is no {pattern.format(language=language)} in the data folder {self.data}.")
+            raise FileNotFoundError(f"There is no {fill(pattern, language)} in the data folder {self.data}.")
         return found[0]
+
+
+def fill(pattern: str, language: str) -> str:
+    return pattern.replace("{language}", language).replace("{pair}", "-".join(sorted([language, "en"])))
 
 
 def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
     """`overrides` are like `training.steps=100`."""
-    try:
-        values = yaml.safe_load(path.read_text(encoding="utf-8"))
-        for override in overrides:
-            name, _, value = override.partition("=")
-            *sections, key = name.split(".")
-            section = values
-            for part in sections:
-                section = section.setdefault(part, {})
-            section[key] = yaml.safe_load(value)
-        return _build(Recipe, values)
-    except (yaml.YAMLError, TypeError, ValueError) as error:
-        raise ValueError(f"{path}: {error}") from error
-
-
-def _build(kind: Any, value: Any) -> Any:
-    if is_dataclass(kind) and isinstance(kind, type):
-        if unknown := set(value) - (known := {each.name for each in fields(kind)}):
-            raise ValueError(
-                f"unknown setting {', '.join(map(str, unknown))}; here there are {', '.join(sorted(known))}"
-            )
-        hints = get_type_hints(kind)
-        return kind(**{name: _build(hints[name], inner) for name, inner in value.items()})
-    if get_origin(kind) is types.UnionType:
-        return None if value is None else _build(get_args(kind)[0], value)
-    if get_origin(kind) is list:
-        return [_build(get_args(kind)[0], inner) for inner in value]
-    if get_origin(kind) is dict:
-        return {_build(str, name): _build(get_args(kind)[1], inner) for name, inner in value.items()}
-    if kind is str and not isinstance(value, str):
-        raise ValueError(f"{value!r} is not text; put it in quotes (YAML reads no and on as booleans)")
-    return float(value) if kind is float else value  # YAML reads 1e-3 as text
+    return load_settings(Recipe, path, overrides)

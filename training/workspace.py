@@ -2,35 +2,45 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import chain, islice
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
+from typing import TypeVar
 
+import torch
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
 from lexgraft.modeling.lexicon import Lexicon
+from lexgraft.modeling.pack import ENGLISH
 
-from .data.files import read_corpus, read_lines
-from .data.mixture import Mixture, Source, find_sources
+from .data.corpora import read_pairs, read_sentences
+from .data.mixture import Mixture
+from .data.sources import Source, find_sources
 from .lexicons.anchored import Anchoring
 from .lexicons.impoverish import impoverish
+from .lexicons.mapped import mapped, own_vectors
 from .lexicons.space import build_space
-from .lexicons.writing import build_output
-from .recipe import Recipe
+from .lexicons.writing import build_output, output_words
+from .recipe import Corpus, Recipe, fill
+
+Item = TypeVar("Item")
+_SIZES = "sizes.json"
 
 
 class Workspace:
-    def __init__(self, recipe: Recipe, folder: Path) -> None:
-        self.recipe, self.folder = recipe, folder
+    """`folder` has one run's checkpoints. Runs that differ in training alone can have `shared` in common."""
 
-    def __reduce__(self) -> tuple[type, tuple[Recipe, Path]]:
-        return type(self), (self.recipe, self.folder)  # other processes map the lexicons themselves
+    def __init__(self, recipe: Recipe, folder: Path, shared: Path | None = None) -> None:
+        self.recipe, self.folder, self.shared = recipe, folder, shared or folder
+
+    def __reduce__(self) -> tuple[type, tuple[Recipe, Path, Path]]:
+        return type(self), (self.recipe, self.folder, self.shared)  # other processes map the lexicons themselves
 
     @cached_property
     def english(self) -> Lexicon:
@@ -40,75 +50,105 @@ class Workspace:
         return Lexicon.load(self._path(f"lexicons/{language}-{variant}"), self.english)
 
     def output(self, language: str) -> Lexicon:
-        return Lexicon.load(self._path(f"lexicons/{language}-output"))
+        return Lexicon.load(self._path(f"lexicons/{language}-output-{self.recipe.written[language]}"))
 
     def mixture(self) -> Mixture:
-        sizes = json.loads((self.folder / "sizes.json").read_text())
-        return Mixture(self.recipe, find_sources(self.recipe), sizes)
+        sizes = json.loads((self.folder / _SIZES).read_text(encoding="utf-8"))
+        return Mixture(self.recipe, {source: sizes[source.key] for source in find_sources(self.recipe)})
 
     def prepare(self) -> None:
         """Build whatever is missing."""
         recipe, sources = self.recipe, find_sources(self.recipe)
-        (self.folder / "lexicons").mkdir(parents=True, exist_ok=True)
+        for folder in (self.folder, self.shared / "lexicons"):
+            folder.mkdir(parents=True, exist_ok=True)
         self._check_unchanged()
-        self._once("english", lambda: build_space(_english(sources), recipe.space, self.folder))
+        self._count(sources)
+        if not self._path("english").exists():
+            self._save("english", build_space(self._english(sources), recipe.space, self.shared))
         tasks = [(code, variant) for variant in range(len(recipe.lexicons)) for code in recipe.languages]
-        missing = [task for task in tasks if not self._is_built(*task)]
-        # Forked workers start at once, and nothing here has used threads or CUDA in a way that they inherit.
-        context = get_context("fork" if os.uname().sysname == "Linux" else "spawn") if os.name == "posix" else None
-        with ProcessPoolExecutor(mp_context=context, initializer=threadpool_limits, initargs=(1,)) as workers:
-            jobs = [workers.submit(self._build_lexicon, *task) for task in missing]
-            (self.folder / "sizes.json").write_text(json.dumps(list(workers.map(Source.size, sources))))
-            for job in tqdm(jobs, "Lexicons", disable=not jobs):
-                job.result()
+        if missing := [task for task in tasks if not self._path("lexicons/{}-{}".format(*task)).exists()]:
+            self._build_lexicons(missing)
+        for code, size in recipe.written.items():
+            if not self._path(name := f"lexicons/{code}-output-{size}").exists():
+                lexicon = self.lexicon(code, 0)
+                self._save(name, build_output(lexicon, output_words(lexicon, self._text(code, 100_000), size)))
+
+    def _count(self, sources: list[Source]) -> dict[str, int]:
+        """Once for each run, so that it resumes with the same rows."""
+        path = self.folder / _SIZES
+        sizes = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+        for source in tqdm(missing := [each for each in sources if each.key not in sizes], "Counting", delay=2):
+            sizes[source.key] = source.size()
+        if missing:
+            path.with_suffix(".part").write_text(json.dumps(sizes), encoding="utf-8")
+            path.with_suffix(".part").replace(path)
+        return sizes
 
     def _check_unchanged(self) -> None:
         """Lexicons from other settings would be used without a word."""
         settings = asdict(self.recipe)
-        now = {name: settings[name] for name in ("space", "dictionaries", "text", "lexicons", "written")}
-        record = self.folder / "lexicons" / "settings.json"
-        before = json.loads(record.read_text()) if record.exists() else now
+        now = {name: settings[name] for name in ("space", "dictionaries", "text", "lexicons")}
+        record = self.shared / "lexicons" / "settings.json"
+        if not record.exists():
+            record.write_text(json.dumps(now), encoding="utf-8")
+        before = json.loads(record.read_text(encoding="utf-8"))
         if changed := [name for name in now if now[name] != before[name]]:
-            raise ValueError(f"{self.folder} was built with other `{changed[0]}` settings. Use another work folder.")
-        record.write_text(json.dumps(now))
+            raise ValueError(f"{self.shared} was built with other `{changed[0]}` settings. Use another work folder.")
 
-    def _is_built(self, language: str, variant: int) -> bool:
-        last = "output" if variant == 0 and language in self.recipe.written else variant
-        return self._path(f"lexicons/{language}-{last}").exists()
+    def _build_lexicons(self, tasks: list[tuple[str, int]]) -> None:
+        # Mapping takes gigabytes, and uses every core or the GPU by itself.
+        if any(each.vectors for each in self.recipe.lexicons) or torch.get_num_threads() == 1:
+            for task in tqdm(tasks, "Lexicons"):
+                self._build_lexicon(*task)
+            return
+        # Forked workers start at once, and use neither torch's threads nor CUDA.
+        context = get_context("fork" if os.uname().sysname == "Linux" else "spawn") if os.name == "posix" else None
+        with ProcessPoolExecutor(torch.get_num_threads(), context, threadpool_limits, (1,)) as workers:
+            list(tqdm(workers.map(self._build_lexicon, *zip(*tasks, strict=True)), "Lexicons", len(tasks)))
 
     def _build_lexicon(self, language: str, variant: int) -> None:
         recipe, settings = self.recipe, self.recipe.lexicons[variant]
         random = Random(f"{language} {variant}")
-        text_files = recipe.files(recipe.text, language)
+        dictionary = impoverish(list(read_pairs(recipe.file(recipe.dictionaries, language))), settings, random)
+        text = _sample(self._text(language, settings.text), settings.text, random)
+        if vectors := settings.vectors:
+            vectors = replace(vectors, published=vectors.published and fill(vectors.published, language))
+            translations = Anchoring(self.english, dictionary).translations
+            lexicon = mapped(own_vectors(text, translations, self.english, vectors), vectors.induce)
+        else:
+            files = next(filter(None, (recipe.files(each, language) for each in settings.pairs_from)), [])
+            pairs = _sample(_heads([read_pairs(path) for path in files], settings.pairs), settings.pairs, random)
+            lexicon = Anchoring(self.english, dictionary, text).build(pairs)
+        self._save(f"lexicons/{language}-{variant}", lexicon)
 
-        def build() -> Lexicon:
-            dictionary = impoverish(list(read_corpus(recipe.file(recipe.dictionaries, language))), settings, random)
-            pair_files = next(filter(None, (recipe.files(each, language) for each in settings.pairs_from)), [])
-            text = [row[0] for row in _sample(text_files, settings.text, random)]
-            return Anchoring(self.english, dictionary, text).build(_sample(pair_files, settings.pairs, random))
+    def _text(self, language: str, size: int) -> Iterator[str]:
+        files = self.recipe.files(self.recipe.text, language) if self.recipe.text else []
+        return _heads([read_sentences(path, language) for path in files], size)
 
-        self._once(f"lexicons/{language}-{variant}", build)
-        if variant == 0 and language in recipe.written:
-            text = (row[0] for path in text_files for row in islice(read_corpus(path), 100_000))
-            size = recipe.written[language]
-            self._once(f"lexicons/{language}-output", lambda: build_output(self.lexicon(language, 0), text, size))
+    def _english(self, sources: list[Source]) -> Iterator[str]:
+        """The text of the shared space: the same share of every source that has English."""
+        settings, plain = self.recipe.space, Corpus(objective="pseudo")
+        usable = [each for each in sources if each.corpus.objective == "translate" or each.language == ENGLISH]
+        usable += [Source(path, ENGLISH, plain) for pattern in settings.text for path in self.recipe.files(pattern)]
+        sizes = self._count(usable)
+        share = min(settings.sentences / sum(sizes[each.key] for each in usable), 1) if settings.sentences else 1
+        for source in usable:
+            yield from (row[1] for row in source.rows(round(share * sizes[source.key])))
 
-    def _once(self, name: str, build: Callable[[], Lexicon]) -> None:
-        if not (path := self._path(name)).exists():
-            build().save(path.with_suffix(".part"))
-            path.with_suffix(".part").rename(path)
+    def _save(self, name: str, lexicon: Lexicon) -> None:
+        lexicon.save(part := self._path(name).with_suffix(".part"))
+        part.rename(self._path(name))
 
     def _path(self, name: str) -> Path:
-        return self.folder / f"{name}.safetensors"
+        return self.shared / f"{name}.safetensors"
 
 
-def _english(sources: list[Source]) -> Iterator[str]:
-    for source in sources:
-        yield from ((row[1] for row in read_corpus(source.path)) if source.language else read_lines(source.path))
+def _heads(files: list[Iterator[Item]], size: int) -> Iterator[Item]:
+    """About twice `size` rows, from the start of each file, since some are huge."""
+    share = max(2 * size // max(len(files), 1), 5000) if size else 0
+    return chain.from_iterable(islice(rows, share) for rows in files)
 
 
-def _sample(paths: list[Path], size: int, random: Random) -> list[tuple[str, str]]:
-    """Rows from near the start of each file: corpora come shuffled, and some are huge."""
-    share = max(2 * size // max(len(paths), 1), 5000) if size else 0
-    rows = list(chain.from_iterable(islice(read_corpus(path), share) for path in paths))
-    return random.sample(rows, min(size, len(rows)))
+def _sample(rows: Iterable[Item], size: int, random: Random) -> list[Item]:
+    listed = list(rows)
+    return random.sample(listed, min(size, len(listed)))

@@ -1,40 +1,68 @@
-"""Lines and columns of text files, plain or compressed."""
+"""The lines of text files, plain or compressed."""
 
 import lzma
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeVar
+from zipfile import BadZipFile
 
 from fsspec.implementations.local import LocalFileSystem
+from fsspec.utils import infer_compression
 
 File = str | PathLike[str]
+Item = TypeVar("Item")
+LONGEST_LINE = 20_000_000  # bytes
+_SPARE_ROWS = 4  # a title and a header
+
+
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+def at_most(rows: Iterable[Item], count: int, path: File, limit: int | None = None) -> list[Item]:
+    """The rows, or a refusal as soon as there are too many."""
+    if len(listed := list(islice(rows, count + _SPARE_ROWS + 1))) > count + _SPARE_ROWS:
+        raise ValueError(f"{path} has more than {limit or count:,} rows, which is the limit.")
+    return listed
+
+
+def check_file(path: File) -> None:
+    if not Path(path).is_file():
+        raise FileNotFoundError(f"There is no file {path}.")
+
+
+def kind_of(path: File) -> str:
+    """A file's ending, without that of its compression."""
+    name = Path(str(path).lower())
+    return (name.with_suffix("") if infer_compression(str(name)) else name).suffix
+
+
+@contextmanager
+def open_bytes(path: File) -> Iterator[BinaryIO]:
+    check_file(path)
+    try:
+        with LocalFileSystem().open(str(path), "rb", compression="infer") as file:
+            yield file
+    except (EOFError, OSError, lzma.LZMAError, zlib.error, BadZipFile) as error:
+        raise ValueError(f"Cannot read {path}: {error}") from error
 
 
 def read_lines(path: File) -> Iterator[str]:
     """The lines of a UTF-8 file. Only a line feed ends one, so that aligned files stay aligned."""
-    if not Path(path).is_file():
-        raise FileNotFoundError(f"There is no file {path}.")
-    try:
-        with LocalFileSystem().open(str(path), "rb", compression="infer") as file:
-            yield from decode_lines(file, str(path))
-    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-        raise ValueError(f"Cannot read {path}: {error}") from error
+    with open_bytes(path) as file:
+        yield from decode_lines(file, str(path))
 
 
-def decode_lines(lines: Iterator[bytes], name: str) -> Iterator[str]:
+def decode_lines(lines: Iterable[bytes], name: str) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
+        if len(line) > LONGEST_LINE:
+            raise ValueError(f"{name}, line {number}: it is longer than the limit of {LONGEST_LINE:,} bytes.")
         try:
             yield line.decode("utf-8-sig" if number == 1 else "utf-8").rstrip("\r\n")
         except UnicodeDecodeError as error:
             raise ValueError(f"{name}, line {number}: this is not UTF-8 text. Save the file as UTF-8.") from error
-
-
-def read_corpus(path: File) -> Iterator[tuple[str, str]]:
-    """The pairs of a training corpus: two columns, a tab between them, and no quoting."""
-    for number, line in enumerate(read_lines(path), 1):
-        other, tab, english = line.partition("\t")
-        if tab:
-            yield other, english.partition("\t")[0]
-        elif line.strip():
-            raise ValueError(f"{path}, line {number}: expected two columns with a tab between them.")

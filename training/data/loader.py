@@ -1,7 +1,8 @@
 """From pools of text to batches on the device, prepared by worker processes."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -11,22 +12,18 @@ from typing import NamedTuple
 import torch
 from torch.utils.data import DataLoader, Dataset
 
+from lexgraft.modeling import LexgraftConfig
 from lexgraft.modeling.batching import Batch, Sentences
 from lexgraft.modeling.embedding import Reader
-from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.pack import ENGLISH
-from lexgraft.modeling.vocabulary import Vocabulary
-from lexgraft.modeling.words import Word, divide, split
+from lexgraft.modeling.words import split
 
 from ..workspace import Workspace
+from .examples import Example, Examples
 from .files import read_lines
-from .forgetting import ForgetfulReader
-from .mixture import Mixture, Pool, Row
-from .pseudo import PseudoForeign
+from .mixture import Mixture, Pool
 from .riddles import Answers, Riddles
 from .sampling import sampled_batches
-
-Example = tuple[ForgetfulReader, list[Word], list[Word]]
 
 
 class Position(NamedTuple):
@@ -42,10 +39,8 @@ class PoolBatcher(Dataset):
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.recipe, self.settings = workspace.recipe, workspace.recipe.training
-        self.reader = cache(self._reader)
-        self.vocabulary = cache(self._vocabulary)
-        self.answers = cache(lambda language: Answers(workspace.lexicon(language, 0), self.vocabulary(ENGLISH)))
-        self.pseudo = cache(lambda language: PseudoForeign(workspace.lexicon(language, 0)))
+        self.examples = Examples(workspace)
+        self.answers = cache(lambda code: Answers(self.examples.lexicon(code, 0), self.examples.vocabulary(ENGLISH)))
 
     def __reduce__(self) -> tuple[type, tuple[Workspace]]:
         return type(self), (self.workspace,)  # a spawned worker starts its own caches
@@ -53,10 +48,11 @@ class PoolBatcher(Dataset):
     def __getitem__(self, pool: Pool) -> list[Batch]:
         random = Random(f"{self.settings.seed} {pool.number}")
         variant = pool.number % len(self.recipe.lexicons)
-        batches = self._batches([self._example(row, variant, random) for row in pool.into_english], ENGLISH, random)
-        if rows := pool.from_english:
-            examples = [(self.reader(ENGLISH, 0), split(row.english), split(row.other)) for row in rows]
-            batches += self._batches(examples, rows[0].language, random)
+        by_target: dict[str, list[Example]] = defaultdict(list)
+        for task, rows in pool.rows:
+            by_target[task.target] += filter(None, (self.examples.make(task, row, variant, random) for row in rows))
+        groups = [(target, examples) for target, examples in by_target.items() if examples]
+        batches = [batch for target, examples in groups for batch in self._batches(examples, target, random)]
         random.shuffle(batches)
         return batches
 
@@ -68,46 +64,24 @@ class PoolBatcher(Dataset):
                 [split(line) for line in islice(read_lines(self.recipe.file(settings.files, code)), settings.sentences)]
                 for code in (source, target)
             )
-            reader = Reader(self._lexicon(source, min(1, len(self.recipe.lexicons) - 1)), self.workspace.english)
-            vocabulary = self.vocabulary(target)
+            lexicon = self.examples.lexicon(source, min(1, len(self.recipe.lexicons) - 1))
+            reader, vocabulary = Reader(lexicon, self.workspace.english), self.examples.vocabulary(target)
             sentences = Sentences([(reader, words) for words in sources], vocabulary, targets)
             every_word = range(len(vocabulary))
             batches[f"{source}-{target}"] = sampled_batches(sentences, self.settings.batch_tokens, every_word)
         return batches
 
-    def _lexicon(self, language: str, variant: int) -> Lexicon:
-        return self.workspace.english if language == ENGLISH else self.workspace.lexicon(language, variant)
-
-    def _reader(self, language: str, variant: int) -> ForgetfulReader:
-        return ForgetfulReader(language, self._lexicon(language, variant), self.workspace.english, self.settings)
-
-    def _vocabulary(self, language: str) -> Vocabulary:
-        lexicon = self.workspace.english if language == ENGLISH else self.workspace.output(language)
-        return Vocabulary(language, lexicon, len(lexicon.words))
-
-    def _example(self, row: Row, variant: int, random: Random) -> Example:
-        english = split(row.english)
-        if row.language:
-            return self.reader(row.language, variant), split(row.other), english
-        language = random.choice(self.recipe.languages)
-        english = divide(english, self.vocabulary(ENGLISH).knows)
-        return self.reader(language, variant), english and self.pseudo(language)(english, random), english
-
-    def _batches(self, examples: Sequence[Example], target: str, random: Random) -> list[Batch]:
-        usable = [each for each in examples if all(0 < len(side) <= self.settings.longest for side in each[1:])]
-        if not usable:
-            return []
-        random.shuffle(usable)
-        readers = dict.fromkeys(each[0] for each in usable)
+    def _batches(self, examples: list[Example], target: str, random: Random) -> list[Batch]:
+        random.shuffle(examples)
+        readers = dict.fromkeys(each.reader for each in examples)
         for reader in readers:
             reader.random = random
-        sentences = Sentences([each[:2] for each in usable], self.vocabulary(target), [each[2] for each in usable])
-        riddles = (
-            Riddles(sentences, [self.answers(reader.language) for reader in readers], random)
-            if target == ENGLISH
-            else None
-        )
-        return sampled_batches(sentences, self.settings.batch_tokens, riddles=riddles)
+        vocabulary, riddles = self.examples.vocabulary(target), None
+        sentences = Sentences([each[:2] for each in examples], vocabulary, [each.target for each in examples])
+        if target == ENGLISH and self.recipe.model.get("guess_words", LexgraftConfig.guess_words):
+            riddles = Riddles(sentences, [self.answers(reader.language) for reader in readers], random)
+        may_copy = [each.may_copy for each in examples]
+        return sampled_batches(sentences, self.settings.batch_tokens, riddles=riddles, may_copy=may_copy)
 
 
 def stream(

@@ -1,66 +1,36 @@
-"""The training stream: pools of sentences, drawn from streamed corpora by temperature sampling."""
+"""The training stream: pools of sentences, drawn from the sources by temperature sampling."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import count, islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from datasets import IterableDataset
 
-from ..recipe import Recipe
-from .files import read_corpus, read_lines
+from lexgraft.modeling.pack import ENGLISH, FROM_ENGLISH, TO_ENGLISH
 
-_CHUNK = 1000
+from ..recipe import Objective, Recipe
+from .sources import Row, Source
 
 
-class Row(NamedTuple):
-    language: str  # "" for English text alone
-    other: str
-    english: str
+class Task(NamedTuple):
+    objective: Objective
+    source: str
+    target: str
 
 
 class Pool(NamedTuple):
     number: int
-    into_english: list[Row]
-    from_english: list[Row]  # all of one language
+    rows: list[tuple[Task, list[Row]]]
 
 
-@dataclass
-class Source:
-    """One file of one corpus."""
+class Feed(NamedTuple):
+    """One use of one source."""
 
-    path: Path
-    language: str
-    corpus: int
-
-    def chunks(self) -> Iterator[dict[str, list[str]]]:
-        # Examples are chunks of rows: `datasets` spends far longer on an example than on a line.
-        rows = read_corpus(self.path) if self.language else (("", line) for line in read_lines(self.path))
-        while chunk := list(islice(rows, _CHUNK)):
-            yield {"other": [row[0] for row in chunk], "english": [row[1] for row in chunk]}
-
-    def size(self) -> int:
-        return sum(len(chunk["english"]) for chunk in self.chunks())
-
-    def rows(self, start: int) -> Iterator[Row]:
-        """Its rows from `start` on, over and over."""
-        dataset = IterableDataset.from_generator(self.chunks).repeat(None)
-        rows = (Row(self.language, *row) for chunk in dataset for row in zip(*chunk.values(), strict=True))
-        return islice(rows, start, None)
-
-
-def find_sources(recipe: Recipe) -> list[Source]:
-    sources = []
-    for number, corpus in enumerate(recipe.corpora):
-        chosen = [code for code in recipe.languages if code in (corpus.languages or recipe.languages)]
-        languages = chosen if "{language}" in corpus.files else [""]
-        found = [Source(path, code, number) for code in languages for path in recipe.files(corpus.files, code)]
-        if not recipe.files(corpus.files, "*"):
-            raise FileNotFoundError(f"There is no {corpus.files} in the data folder {recipe.data}.")
-        sources += found
-    return sources
+    task: Task
+    source: Source
+    size: int  # rows that are used
+    share: float  # of all sentences
 
 
 def temperature_shares(sizes: Sequence[float] | np.ndarray, temperature: float) -> np.ndarray:
@@ -68,35 +38,61 @@ def temperature_shares(sizes: Sequence[float] | np.ndarray, temperature: float) 
     return shares / shares.sum()
 
 
+def plan(recipe: Recipe, sizes: dict[Source, int]) -> list[Feed]:
+    """A set is one task of one corpus, so real, synthetic and monolingual data are sampled apart."""
+    settings, domains = recipe.training, defaultdict(list)
+    for source in filter(sizes.get, sizes):
+        for task in _tasks(source, recipe):
+            domains[id(source.corpus), task].append(source)
+    sets = defaultdict(list)
+    for (corpus, task), sources in domains.items():
+        cap, balance = sources[0].corpus.cap, sources[0].corpus.balance
+        found = [sizes[source] for source in sources]
+        wanted = temperature_shares(found, balance) * min(sum(found), cap or sum(found))
+        key = corpus, task if settings.sample_by == "language" else task.target == ENGLISH
+        for source, rows in zip(sources, wanted.tolist(), strict=True):
+            # A small domain is repeated to fill its share, and only under a cap is a large one cut.
+            sets[key].append(Feed(task, source, min(sizes[source], round(rows) or 1) if cap else sizes[source], rows))
+    if not sets:
+        raise ValueError("The recipe's corpora have no sentences in its languages.")
+
+    totals = np.array([sum(feed.share for feed in feeds) for feeds in sets.values()])
+    shares = temperature_shares(totals, settings.temperature) * [each[0].source.corpus.weight for each in sets.values()]
+    is_other = np.array([feeds[0].task.target != ENGLISH for feeds in sets.values()])
+    if settings.from_english is not None and is_other.any() and not is_other.all():
+        shares[is_other] *= settings.from_english / shares[is_other].sum()
+        shares[~is_other] *= (1 - settings.from_english) / shares[~is_other].sum()
+    factors = zip(sets.values(), (shares / shares.sum() / totals).tolist(), strict=True)
+    return [feed._replace(share=feed.share * factor) for feeds, factor in factors for feed in feeds]
+
+
+def _tasks(source: Source, recipe: Recipe) -> Iterator[Task]:
+    corpus, language = source.corpus, source.language
+    if corpus.objective != "translate":
+        yield Task(corpus.objective, language, language)
+        return
+    if TO_ENGLISH in corpus.directions:
+        yield Task("translate", language, ENGLISH)
+    if FROM_ENGLISH in corpus.directions and language in recipe.written:
+        yield Task("translate", ENGLISH, language)
+
+
 class Mixture:
     """What a pool holds depends on the seed and its number alone, so a run resumes from that number."""
 
-    def __init__(self, recipe: Recipe, sources: list[Source], sizes: Sequence[int]) -> None:
-        self.sources, self.sizes, self.settings = sources, np.array(sizes), recipe.training
-        self.written = list(recipe.written)
-        corpus = np.array([source.corpus for source in sources])
-        totals = np.bincount(corpus, self.sizes, len(recipe.corpora))
-        weights = temperature_shares(totals, self.settings.temperature) * [each.weight for each in recipe.corpora]
-        self.shares = (weights / weights.sum() / totals.clip(min=1))[corpus] * self.sizes
+    def __init__(self, recipe: Recipe, sizes: dict[Source, int]) -> None:
+        self.feeds, self.settings = plan(recipe, sizes), recipe.training
 
     def pools(self, first: int = 0) -> Iterator[Pool]:
-        used = sum((self._draw(number).sum(axis=0) for number in range(first)), np.zeros_like(self.sizes))
-        starts = (used % self.sizes.clip(min=1)).tolist()
-        streams = [source.rows(start) for source, start in zip(self.sources, starts, strict=True)]
+        starts = sum(map(self._draw, range(first)), np.zeros(len(self.feeds), int)).tolist()
+        streams = [
+            feed.source.shuffled(feed.size, start, self.settings.shuffle, f"{self.settings.seed} {place}")
+            for place, (feed, start) in enumerate(zip(self.feeds, starts, strict=True))
+        ]
         for number in count(first):
-            forward, backward = (
-                [row for stream, size in zip(streams, sizes, strict=True) for row in islice(stream, size)]
-                for sizes in self._draw(number).tolist()
-            )
-            yield Pool(number, forward, backward)
+            drawn = zip(self.feeds, streams, self._draw(number).tolist(), strict=True)
+            yield Pool(number, [(feed.task, list(islice(stream, size))) for feed, stream, size in drawn])
 
     def _draw(self, number: int) -> np.ndarray:
-        """[2, sources]: how many rows each gives, into English and out of it."""
         random = np.random.default_rng([self.settings.seed, number])
-        if not self.written:
-            return np.stack([random.multinomial(self.settings.pool, self.shares), np.zeros_like(self.sizes)])
-        target = self.written[number % len(self.written)]
-        shares = self.shares * [source.language == target for source in self.sources]
-        size = round(self.settings.pool * self.settings.from_english)
-        forward = random.multinomial(self.settings.pool - size, self.shares)
-        return np.stack([forward, random.multinomial(size, shares / shares.sum())])
+        return random.multinomial(self.settings.pool, [feed.share for feed in self.feeds])

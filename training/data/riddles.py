@@ -22,8 +22,10 @@ class Answers:
     """The senses of a language's words, likeliest first, as ids of English words."""
 
     def __init__(self, lexicon: Lexicon, english: Vocabulary) -> None:
-        assert lexicon.evidence is not None
         self.words, evidence = lexicon.words, lexicon.evidence
+        if evidence is None:  # English itself
+            self.senses = np.full((len(self.words), _SENSES), NOTHING)
+            return
         ids = np.array([english.ids.get(fold(gloss), NOTHING) for gloss in evidence.glosses])
         firsts = evidence.matrix.indptr[:-1, None]
         cells = (firsts + np.arange(_SENSES)).clip(max=len(evidence.indices) - 1)
@@ -51,7 +53,8 @@ class Riddles:
     def of(self, batch: Batch) -> Tensor:
         """See `Batch.riddles`. The answer is the likeliest sense that the translation has."""
         source, target = batch.source.numpy(), batch.target.numpy()
-        rows, places = np.nonzero((self.random.random(source.shape) < self.chances[source]) & (source != NOTHING))
+        can_point = batch.pointers[..., 0].numpy() != NOTHING  # not padding, and not in a noised sentence
+        rows, places = np.nonzero((self.random.random(source.shape) < self.chances[source]) & can_point)
         senses = self.senses[source[rows, places]]
         found = (senses[:, :, None] == target[rows, None]).any(axis=-1) & (senses != NOTHING)
         answers = np.where(found.any(axis=1), senses[np.arange(len(rows)), found.argmax(axis=1)], UNKNOWN)

@@ -1,6 +1,6 @@
 """The sampled output head's batches: only the words that some upcoming sentence has are scored."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -14,7 +14,11 @@ from .riddles import Riddles
 
 
 def sampled_batches(
-    sentences: Sentences, tokens: int, extra_words: Iterable[int] = (), riddles: Riddles | None = None
+    sentences: Sentences,
+    tokens: int,
+    extra_words: Iterable[int] = (),
+    riddles: Riddles | None = None,
+    may_copy: Sequence[bool] = (),
 ) -> list[Batch]:
     """Batches of about `tokens` whose output words are the sentences' own, and `extra_words` for certain."""
     vocabulary = sentences.vocabulary
@@ -33,10 +37,12 @@ def sampled_batches(
     renumbered[sample] = torch.arange(len(sample))
     renumbered[NOTHING] = NOTHING
 
-    keys = vocabulary.keys(torch.device("cpu"), torch.float32)[sample]
+    keys = torch.from_numpy(vocabulary.keys_of(sample))
     batches = []
     for group in by_length(sentences.lengths, tokens):
         batch = sentences.batch(group, keys)
+        if may_copy:
+            batch.pointers[[not may_copy[index] for index in group]] = NOTHING
         if riddles is not None:
             batch.riddles = riddles.of(batch)
             batch.riddles[:, 2] = renumbered[batch.riddles[:, 2]]

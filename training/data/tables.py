@@ -1,108 +1,119 @@
-"""Two-column files as people save them: any usual separator, quotes, a title, a header, more columns."""
+"""The one reader of dictionaries, pairs and glossaries: any format in, rows of two cells out."""
 
-import csv
 import logging
-import re
-from collections import Counter
-from itertools import islice
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
 
-from .files import File, read_lines
+from . import sheets
+from .delimited import read_delimited
+from .files import File, Line, at_most, kind_of, read_lines
+from .markup import read_lift, read_tmx
+from .panlex import is_panlex, read_panlex
+from .records import has_records, is_english, is_gloss, is_label, pair_fields, pair_of, read_records
+from .toolbox import is_toolbox, read_toolbox
 
 logger = logging.getLogger(__name__)
 
-_SAMPLE = 2000  # lines that decide the separator
+Input = File | tuple[File, File]  # or two line-aligned files, English second
 _TITLE_ROWS = 3
-_ENGLISH_HEADERS = re.compile(r"(english|eng?|eng_latn)( \w+| \(.*\))?|(translation|gloss|meaning|definition|target)s?")
-# Spreadsheets wrap each cell that has a quote, tab or line break, and nothing else does so without exception.
-_WRAPPED = re.compile(r'(?<![^\t\n])"(?![\t\n])(?:[^"]|"")*+(?<![\t\n])"(?![^\t\n])')
+_TERMS = 100_000
 
 
-class Line(NamedTuple):
-    number: int
-    cells: list[str]
+@dataclass
+class Table:
+    name: str
+    lines: list[Line]
+    skipped: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))  # line numbers, by cause
+    has_english_second: bool = True  # by the file's own word
+
+    def skip(self, cause: str, numbers: Iterable[int]) -> None:
+        if unwanted := set(numbers):
+            self.skipped[cause] += [line.number for line in self.lines if line.number in unwanted]
+            self.lines = [line for line in self.lines if line.number not in unwanted]
+
+    def __str__(self) -> str:
+        return self.account(len(self.lines))
+
+    def account(self, used: int) -> str:
+        causes = [f"{len(lines):,} {cause} (first at line {lines[0]})" for cause, lines in self.skipped.items()]
+        return f"{self.name}: {used:,} rows used; skipped {', '.join(causes) or 'none'}."
 
 
-def read_table(path: File, limit: int, spaces_separate: bool = False) -> list[Line]:
-    """The first two cells of each row that has both. With `spaces_separate`, MUSE's `word gloss` is read too."""
-    texts = list(islice((part for line in read_lines(path) for part in line.split("\r")), 2 * limit + 10))
-    if sum(bool(text.strip()) for text in texts) > limit + _TITLE_ROWS or len(texts) == 2 * limit + 10:
-        raise ValueError(f"{path} has more than {limit:,} rows, which is the limit.")
-    lines = [line for line in _split(path, texts, spaces_separate) if any(line.cells)]
-    body = next((place for place, line in enumerate(lines) if sum(map(bool, line.cells)) > 1), None)
+def read_table(source: Input, limit: int, of_words: bool = False, language: str = "") -> Table:
+    """`of_words` says which to take from a lexicon that has example sentences too."""
+    if isinstance(source, tuple):
+        table = Table(" and ".join(map(str, source)), _aligned(source, limit))
+    elif has_records(source):
+        table = Table(str(source), at_most(_records(source, limit, language), limit, source))
+    elif kind_of(source) in sheets.KINDS:
+        table = _columns(source, sheets.read_sheet(source, limit))
+    elif kind_of(source) in (".tmx", ".lift"):
+        lines = read_tmx(source, language) if kind_of(source) == ".tmx" else read_lift(source, not of_words)
+        table = Table(str(source), at_most(lines, limit, source))
+    elif is_toolbox(source):
+        table = Table(str(source), at_most(read_toolbox(source, not of_words), limit, source))
+    else:
+        table = _columns(source, read_delimited(source, limit, of_words))
+    if halves := [line.number for line in table.lines if any(line.cells) and not all(line.cells)]:
+        table.skipped["with one side empty"] = halves
+    table.lines = [line for line in table.lines if all(line.cells)]
+    if not table.lines:
+        raise ValueError(f"{table.name} has no row with both the language and English.")
+    return table
+
+
+def read_glossary(source: Input, language: str, target: str) -> list[tuple[str, str]]:
+    """Terms with their translations. The source comes first, unless the file says which side is English."""
+    table = read_table(source, _TERMS, True, target if language == "en" else language)
+    logger.info("%s", table)
+    first = int(language == "en" and table.has_english_second)
+    return [(line.cells[first], line.cells[1 - first]) for line in table.lines]
+
+
+def _aligned(paths: tuple[File, File], limit: int) -> list[Line]:
+    sides = [at_most((" ".join(line.split()) for line in read_lines(path)), limit, path) for path in paths]
+    for side in sides:
+        while side and not side[-1]:
+            side.pop()
+    if len(sides[0]) != len(sides[1]):
+        raise ValueError(f"{paths[0]} has {len(sides[0]):,} lines but {paths[1]} has {len(sides[1]):,}.")
+    return [Line(number, list(cells)) for number, cells in enumerate(zip(*sides, strict=True), 1)]
+
+
+def _records(name: File, limit: int, language: str) -> Iterator[Line]:
+    if (first := next(records := read_records(name), None)) is None:
+        return
+    if is_panlex(first):
+        yield from read_panlex(name, at_most(chain([first], records), 2 * limit, name))
+        return
+    fields = pair_fields(first, name, language)
+    for number, record in enumerate(chain([first], records), 1):
+        yield Line(number, list(pair_of(record, fields, f"{name}, row {number}")))
+
+
+def _columns(path: File, lines: list[Line]) -> Table:
+    """Without title and header: the first two columns, or those that the header names."""
+    table = Table(str(path), [line for line in lines if any(line.cells)], has_english_second=False)
+    body = next((place for place, line in enumerate(table.lines) if sum(map(bool, line.cells)) > 1), None)
     if body is None:
         raise ValueError(f"{path} has no row with two columns: the new language, then English.")
-    title, lines = (lines[:body], lines[body:]) if body <= _TITLE_ROWS else ([], lines)
-    for line in title:
-        logger.info("%s, line %d: skipped as a title.", path, line.number)
+    table.skip("as a title", (line.number for line in islice(table.lines, body if body <= _TITLE_ROWS else 0)))
 
-    margin = min(next(column for column, cell in enumerate(line.cells) if cell) for line in lines)
-    for line in lines:
-        if len(line.cells) < margin + 2:
+    first = min(next(column for column, cell in enumerate(line.cells) if cell) for line in table.lines)
+    top, second = table.lines[0], first + 1
+    named = [column for test in (is_english, is_gloss) for column, cell in enumerate(top.cells) if test(cell)]
+    # Further right, such a word may be a note on an ordinary row, unless only labels stand before it.
+    for column in (column for column in named if column > first):
+        if len(others := [place for place in range(first, column) if not is_label(top.cells[place])]) <= 1:
+            first, second = others[0] if others else first, column
+            table.skip("as a header", [top.number])
+            table.has_english_second = bool(is_english(top.cells[column]))
+            break
+    for line in table.lines:
+        if len(line.cells) < 2:
             raise ValueError(f"{path}, line {line.number}: there is one column here, but two in other lines.")
-    lines = [Line(number, cells[margin : margin + 2]) for number, cells in lines]
-    if _ENGLISH_HEADERS.fullmatch(lines[0].cells[1].lower()):
-        logger.info("%s, line %d: skipped as a header.", path, lines.pop(0).number)
-    if halves := [line.number for line in lines if not all(line.cells)]:
-        logger.warning("%s: skipped %d rows with an empty cell, first at line %d.", path, len(halves), halves[0])
-    return [line for line in lines if all(line.cells)]
-
-
-def _split(path: File, texts: list[str], spaces_separate: bool) -> list[Line]:
-    sample = list(islice(filter(str.strip, texts), _SAMPLE))
-    if sum("\t" in text for text in sample) >= max(len(sample) / 2, 1):
-        return _split_tabs(path, texts)
-    fits = {separator: _fit(sample, separator) for separator in ",;|"}
-    separator, *others = sorted(fits, key=lambda separator: -fits[separator])
-    if fits[separator] > 0.5 and fits[separator] == fits[others[0]]:
-        raise ValueError(f"{path}: the columns could be parted by {separator!r} or by {others[0]!r}. Use tabs.")
-    if fits[separator] > 0.5:
-        return _split_csv(path, texts, separator)
-    if spaces_separate and sum(len(text.split()) == 2 for text in sample) > len(sample) / 2:
-        return _split_spaces(path, texts)
-    raise ValueError(f"{path} has no two columns. Put the new language, a tab or comma, and English on each line.")
-
-
-def _fit(sample: list[str], separator: str) -> float:
-    """The share of lines that this separator cuts into the usual number of cells."""
-    widths = Counter(len(next(csv.reader([text[:10_000]], delimiter=separator))) for text in sample)
-    return max((count / len(sample) for width, count in widths.items() if width > 1), default=0)
-
-
-def _split_tabs(path: File, texts: list[str]) -> list[Line]:
-    rest, wrapped = _WRAPPED.subn("", "\n".join(texts))
-    if wrapped and '"' not in rest:
-        return _unquote(path, texts, "\t")
-    return [Line(number, [cell.strip() for cell in text.split("\t")]) for number, text in enumerate(texts, 1)]
-
-
-def _unquote(path: File, texts: list[str], separator: str) -> list[Line]:
-    reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True, strict=True)
-    lines, number = [], 1
-    try:
-        for cells in reader:
-            lines.append(Line(number, [" ".join(cell.split()) for cell in cells]))
-            number = reader.line_num + 1
-    except csv.Error as error:
-        raise ValueError(f"{path}, line {number}: a quote is not closed properly ({error}).") from error
-    return lines
-
-
-def _split_csv(path: File, texts: list[str], separator: str) -> list[Line]:
-    lines = _unquote(path, texts, separator)
-    ((usual, _),) = Counter(len(line.cells) for line in lines if len(line.cells) > 1).most_common(1)
-    for line in lines:
-        if any(line.cells[usual:]):
-            raise ValueError(
-                f"{path}, line {line.number}: there are more than {usual} columns here. "
-                f"Put quotes around a cell that holds {separator!r}."
-            )
-    return lines
-
-
-def _split_spaces(path: File, texts: list[str]) -> list[Line]:
-    lines = [Line(number, text.split()) for number, text in enumerate(texts, 1)]
-    for line in lines:
-        if len(line.cells) > 2:
-            raise ValueError(f"{path}, line {line.number}: with only spaces, the columns are unclear. Use tabs.")
-    return lines
+    padding = [""] * second
+    table.lines = [Line(number, [(cells + padding)[first], (cells + padding)[second]]) for number, cells in table.lines]
+    return table

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 
@@ -13,18 +13,18 @@ from rapidfuzz.process import cpdist
 from lexgraft.modeling.lexicon import Evidence, Lexicon, Origin
 from lexgraft.modeling.morphology import Morphology, is_affix
 from lexgraft.modeling.ngrams import NgramRows
-from lexgraft.modeling.storage import WordList, pack_strings
+from lexgraft.modeling.storage import WordList
 from lexgraft.modeling.words import Word, divide, fold, has_letters, romanise, split
 
 from .alignment import align
+from .anchors import LISTED, Anchor, evidence_of, merged
+from .balancing import balanced
+from .earlier import Earlier
 from .glosses import senses, spell_out
 from .spelling import usual_spellings, with_ngram_rows
 
 Pairs = Sequence[tuple[str, str]]
 
-_SENSES = 8  # kept for a word
-_FAINT = 0.04  # a sense this much weaker than the first is dropped
-_DICTIONARY = 1.5  # what a word's dictionary entries are worth, in sightings
 _COMMON_SENSE = 0.3  # the exponent by which frequent English words are likelier senses
 _SELF = 0.3  # MUSE pairs many words with themselves, rightly or not
 _UNRELATED = 0.003  # the prior of a link with nothing to say for it
@@ -34,77 +34,56 @@ _MEANINGFUL = 0.1  # the share of its sightings in which an affix must have one 
 _COUNTED = 20_000  # words without a meaning whose frequency is kept
 
 
-@dataclass
-class Anchor:
-    """All that speaks for one word's translations."""
-
-    links: dict[str, float] = field(default_factory=dict)  # by folded English word
-    sightings: float = 0.0
-    origin: Origin = Origin(0)  # noqa: RUF009
-
-    def plus(self, other: "Anchor") -> "Anchor":
-        links = {key: self.links.get(key, 0) + other.links.get(key, 0) for key in self.links | other.links}
-        return Anchor(links, self.sightings + other.sightings, self.origin | other.origin)
-
-
 class Anchoring:
     """Builds lexicons from one dictionary and text, and whichever pairs each call brings."""
 
-    def __init__(self, english: Lexicon, dictionary: Pairs, text: Iterable[str] = ()) -> None:
-        self.english = english
+    def __init__(
+        self, english: Lexicon, dictionary: Pairs, text: Iterable[str] = (), earlier: Earlier | None = None
+    ) -> None:
+        self.english, self._earlier = english, earlier or Earlier()
         self._knows_english = cache(english.knows)
-        self._spellings: Counter[str] = Counter()
+        self._spellings = Counter(self._earlier.glosses)
         self._phrases: list[tuple[str, str]] = []  # entries of several words, which are aligned like pairs
-        self.anchors = self._from_dictionary(dictionary)
+        self.anchors = merged(self._earlier.sure, self._from_dictionary(dictionary))
         self._text = Counter(chain.from_iterable(map(split, text)))
         self._affixes: Counter[str] = Counter()
-        self._dictionary = self.lexicon_of(self.anchors, self._text) if self.anchors else None
+        self._dictionary = self._lexicon(self.anchors, self._text) if self.anchors else None
         self._morphology = self._dictionary.morphology if self._dictionary else Morphology({}, {})
-        unlisted = (key for word, _ in self._text.most_common() if (key := fold(word.text)) not in self.anchors)
-        self._affixes = self._morphology.learn_affixes(islice(chain(unlisted, self.anchors), _ANALYSED))
+        if self._text or not self._earlier.counts:
+            unlisted = (key for word, _ in self._text.most_common() if (key := fold(word.text)) not in self.anchors)
+            self._affixes = self._morphology.learn_affixes(islice(chain(unlisted, self.anchors), _ANALYSED))
 
     def build(
         self, pairs: Pairs = (), guesses: dict[str, Anchor] | None = None, ngrams: NgramRows | None = None
     ) -> Lexicon:
         """`ngrams` are the rows of an earlier lexicon, which spare fitting new ones."""
-        anchors = dict(self.anchors)
-        for key, anchor in chain(self._from_pairs([*pairs, *self._phrases]).items(), (guesses or {}).items()):
-            anchors[key] = anchors[key].plus(anchor) if key in anchors else anchor
-        if not anchors:
-            raise ValueError("No word could be tied to an English one. Give more dictionary entries or pairs.")
         seen = self._text + Counter(word for source, _ in pairs for word in split(source))
-        lexicon = self.lexicon_of(anchors, seen)
+        lexicon = self._lexicon(self._earlier.guesses | self._anchors(pairs, guesses or {}), seen)
+        lexicon = balanced(lexicon) if self._text else lexicon
         return replace(lexicon, ngrams=ngrams) if ngrams else with_ngram_rows(lexicon)
 
-    def lexicon_of(self, anchors: dict[str, Anchor], seen: Counter[Word]) -> Lexicon:
+    def translations(self, keys: list[str], pairs: Pairs = ()) -> Evidence:
+        """What the dictionary says of these folded words or, if it has no single words, what the pairs say."""
+        return self._evidence(self.anchors or self._anchors(pairs, {}), keys)
+
+    def _anchors(self, pairs: Pairs, guesses: dict[str, Anchor]) -> dict[str, Anchor]:
+        if not (anchors := merged(self.anchors, self._from_pairs([*pairs, *self._phrases]), guesses)):
+            raise ValueError("No word could be tied to an English one. Give more dictionary entries or pairs.")
+        return anchors
+
+    def _lexicon(self, anchors: dict[str, Anchor], seen: Counter[Word]) -> Lexicon:
         counts = self._affixes.copy()
         for word, count in seen.items():
             for piece in divide([word], anchors.__contains__):
                 counts[fold(piece.text)] += count
+        counts |= self._earlier.counts  # the larger, so that the same text can be given again
         counted = [key for key, count in counts.most_common() if count > 1 and key not in anchors][:_COUNTED]
         keys = [*anchors, *counted]
         words, order = WordList.build(keys, [counts[key] for key in keys])
-        evidence = self._evidence([anchors.get(keys[index]) or Anchor() for index in order])
-        return Lexicon(words, evidence=evidence, english=self.english)
+        return Lexicon(words, evidence=self._evidence(anchors, [keys[index] for index in order]), english=self.english)
 
-    def _evidence(self, anchors: list[Anchor]) -> Evidence:
-        glosses: dict[str, int] = {}
-        sizes, indices, weights = [], [], []
-        for anchor in anchors:
-            ranked = sorted(anchor.links.items(), key=lambda link: -link[1])[:_SENSES]
-            ranked = [link for link in ranked if link[1] >= _FAINT * ranked[0][1]]
-            sizes.append(len(ranked))
-            indices += [glosses.setdefault(key, len(glosses)) for key, _ in ranked]
-            weights += [count / anchor.sightings for _, count in ranked]
-        spellings = usual_spellings(self._spellings)
-        return Evidence(
-            pack_strings([spellings.get(key, key) for key in glosses]),
-            np.array(sizes, np.uint8),
-            np.array(indices, np.int32),
-            np.array(weights, np.float16),
-            np.array([min(anchor.sightings, 1000) for anchor in anchors], np.float16),
-            np.array([anchor.origin for anchor in anchors], np.uint8),
-        )
+    def _evidence(self, anchors: dict[str, Anchor], keys: list[str]) -> Evidence:
+        return evidence_of([anchors.get(key) or Anchor() for key in keys], usual_spellings(self._spellings))
 
     def _english_words(self, text: str) -> list[str]:
         words = [word.text for word in divide(split(spell_out(text)), self._knows_english)]
@@ -135,8 +114,8 @@ class Anchoring:
                 total += weight
                 for word in gloss:
                     links[word] += weight * (head / pull[word]) ** 0.5 * min(1, 2 / len(gloss))
-            scaled = {word: _DICTIONARY * weight / total for word, weight in links.items()}
-            anchors[key] = Anchor(scaled, _DICTIONARY, Origin.DICTIONARY)
+            scaled = {word: LISTED * weight / total for word, weight in links.items()}
+            anchors[key] = Anchor(scaled, LISTED, Origin.DICTIONARY)
         return anchors
 
     def _from_pairs(self, pairs: Pairs) -> dict[str, Anchor]:

@@ -14,7 +14,7 @@ from lexgraft.modeling.lexicon import Lexicon, Origin
 from lexgraft.modeling.vocabulary import UNKNOWN, Vocabulary
 from lexgraft.modeling.words import Word, fold
 
-from .anchored import Anchor
+from .anchors import Anchor
 
 _READ = 250_000  # words of text
 _LEAST = 2  # sightings that a guess needs

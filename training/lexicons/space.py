@@ -1,11 +1,10 @@
 """The shared space: the English lexicon that every other language is put into."""
 
-import random
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
@@ -14,9 +13,11 @@ from transformers import AutoModel, AutoTokenizer
 from lexgraft.modeling.devices import best_device, best_dtype
 from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.storage import Rows, WordList, unit
-from lexgraft.modeling.words import divide, fold, split
+from lexgraft.modeling.words import divide, split
 
-from .spelling import usual_spellings, with_ngram_rows
+from .cbow import train_fasttext, write_corpus
+from .spelling import with_ngram_rows
+from .vectors import from_fasttext, read_vectors
 
 # Hyphenated words, possessives and ordinals are written in pieces, so they need no vocabulary of their own.
 _stays_whole = re.compile(r"[^-'\d][^-']*('(t|m|d|re|ve|ll|clock))?|'s").fullmatch
@@ -24,55 +25,43 @@ _stays_whole = re.compile(r"[^-'\d][^-']*('(t|m|d|re|ve|ll|clock))?|'s").fullmat
 
 @dataclass
 class SpaceSettings:
+    method: Literal["spread", "cbow"] = "spread"  # ours, or the paper's fastText vectors as they are
+    published: str | None = None  # the paper's way, from a .bin or .vec file or a Hub id, with no training
     words: int = 50_000
     width: int = 300
+    text: list[str] = field(default_factory=list)  # English to train on, beside the corpora's
+    sentences: int | None = None  # about how many of all these to use
     epochs: int = 3
     min_count: int = 10
     encoder: str | None = None  # an English-only text encoder whose view of each word is blended in
 
 
 def build_space(sentences: Iterable[str], settings: SpaceSettings, work: Path) -> Lexicon:
-    import fasttext  # an extra: only those who train a base need it
+    if settings.published:
+        return read_vectors(settings.published, settings.words)
+    corpus = write_corpus(sentences, work / "english.txt", _words)
+    # Skip-gram with a narrow window: neighbours go by use, not by spelling.
+    changes = {"model": "skipgram", "ws": 3, "neg": 5} if settings.method == "spread" else {}
+    model = train_fasttext(corpus, settings.width, settings.epochs, minCount=settings.min_count, **changes)
+    corpus.path.unlink()
+    if settings.method == "cbow":
+        return from_fasttext(model, settings.words, spellings=corpus.spellings)
 
-    corpus, binary = work / "english.txt", work / "english.bin"
-    spellings = _write_corpus(sentences, corpus)
-    if not binary.exists():
-        # Skip-gram with a narrow window and long n-grams: neighbours go by use, not by spelling.
-        options = {"model": "skipgram", "ws": 3, "minn": 5, "maxn": 5, "bucket": 10 * settings.words}
-        trained = fasttext.train_unsupervised(
-            str(corpus),
-            dim=settings.width,
-            epoch=settings.epochs,
-            minCount=settings.min_count,
-            thread=torch.get_num_threads(),
-            **options,
-        )
-        trained.save_model(str(binary.with_suffix(".part")))
-        binary.with_suffix(".part").rename(binary)
-    model = fasttext.load_model(str(binary))
-    counts = {key: count for key, count in zip(*model.get_words(include_freq=True), strict=True) if key in spellings}
-    keys = list(counts)[: settings.words]
-    words = [spellings[key] for key in keys]
-
+    keys = [
+        key for key, count in corpus.counts.most_common() if count >= settings.min_count and key in corpus.spellings
+    ]
+    keys = keys[: settings.words]
+    words = [corpus.spellings[key] for key in keys]
     views = [unit(np.stack([model.get_word_vector(key) for key in keys]))]
     if settings.encoder:
         views.append(_encode(words, settings.encoder))
     vectors = _spread(np.hstack([_spread(view, settings.width) for view in views]), settings.width)
-    word_list, order = WordList.build(words, [counts[key] for key in keys])
+    word_list, order = WordList.build(words, [corpus.counts[key] for key in keys])
     return with_ngram_rows(Lexicon(word_list, Rows.quantise(vectors[order], bits=4)))
 
 
-def _write_corpus(sentences: Iterable[str], path: Path) -> dict[str, str]:
-    """Write folded words for fastText, and return each one's usual spelling."""
-    lines = list(dict.fromkeys(sentences))
-    random.Random(0).shuffle(lines)
-    seen: Counter[str] = Counter()
-    with path.open("w", encoding="utf-8") as file:
-        for line in lines:
-            words = [word.text for word in divide(split(line), lambda key: bool(_stays_whole(key)))]
-            seen.update(words[1:])
-            print(*map(fold, words), file=file)
-    return usual_spellings(seen)
+def _words(sentence: str) -> list[str]:
+    return [word.text for word in divide(split(sentence), lambda key: bool(_stays_whole(key)))]
 
 
 @torch.inference_mode()

@@ -1,0 +1,1 @@
+"""Auditing and cleaning corpora."""

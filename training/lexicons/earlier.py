@@ -1,0 +1,38 @@
+"""What an earlier pack knew of its words, for a new one to start from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+from lexgraft.modeling.lexicon import Lexicon, Origin
+from lexgraft.modeling.morphology import is_affix
+from lexgraft.modeling.words import divide, fold, split
+
+from .anchors import LISTED, Anchor, anchors_of
+
+
+@dataclass
+class Earlier:
+    sure: dict[str, Anchor] = field(default_factory=dict)
+    guesses: dict[str, Anchor] = field(default_factory=dict)  # any new evidence replaces these
+    counts: Counter[str] = field(default_factory=Counter)
+    glosses: Sequence[str] = ()  # as they are spelt
+
+    @classmethod
+    def of(cls, lexicon: Lexicon, pairs: Sequence[tuple[str, str]] = ()) -> Self:
+        """
+        The new `pairs` may be the old ones, so their sightings take the place of as many earlier ones. Otherwise
+        they would count twice, and those that are held out would be known.
+        """
+        anchors = anchors_of(lexicon)
+        again = Counter(fold(word.text) for source, _ in pairs for word in divide(split(source), anchors.__contains__))
+        counts = Counter(dict(zip(map(fold, lexicon.words.spellings), map(int, lexicon.words.counts), strict=True)))
+        earlier = cls(counts=counts, glosses=lexicon.evidence.glosses if lexicon.evidence else ())
+        for key, anchor in anchors.items():
+            left = 0 if pairs and is_affix(key) else anchor.sightings - again[key]
+            if anchor.origin == Origin.GUESS:
+                earlier.guesses[key] = anchor
+            elif Origin.DICTIONARY in anchor.origin or left >= 1:
+                earlier.sure[key] = anchor.worth(max(left, LISTED * (Origin.DICTIONARY in anchor.origin)))
+        return earlier
