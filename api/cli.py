@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -51,6 +52,10 @@ def _parser() -> Parser:
     add("push", "publish a pack or a base on the Hub", _push)
     add("pull", "fetch a pack or a base from the Hub", _pull)
     add("packs", "list the Hub's packs for a base", _base, _list_packs)
+    add("evaluate", "score and compare systems", _packs, _evaluate)
+    add("audit", "find a corpus's faults, and write it without them", _audit)
+    add("backtranslate", "turn plain text into synthetic pairs", _search, _backtranslate)
+    add("sweep", "run a grid of experiments, and draw its plots", _sweep)
     return parser
 
 
@@ -93,6 +98,9 @@ def _add_language(parser: Parser) -> None:
     parser.add_argument("--dictionary", action="append", nargs="+", default=[], metavar="F", help=holds)
     _pairs(parser)
     parser.add_argument("--text", action="extend", nargs="+", default=[], metavar="F", help="plain text; repeatable")
+    holds = "plain English text, to learn to write the language by back-translation; repeatable"
+    parser.add_argument("--english", action="extend", nargs="+", default=[], metavar="F", help=holds)
+    parser.add_argument("--rounds", type=int, default=1, metavar="N", help="of back-translation (default: 1)")
     parser.add_argument("--update", metavar="P", help="a pack to add to, or to rebuild for this base")
     parser.add_argument("--method", choices=["anchored", "rcsls"], help="(default: anchored, or rcsls with --vectors)")
     parser.add_argument("--adapter", choices=["checked", "paper", "none"], default="checked", help="(default: checked)")
@@ -138,3 +146,43 @@ def _pull(parser: Parser) -> None:
 
 def _list_packs(parser: Parser) -> None:
     parser.add_argument("language", nargs="?", metavar="LANG", help="(default: all)")
+
+
+def _evaluate(parser: Parser) -> None:
+    add = partial(parser.add_argument, action="append", default=[])
+    add(
+        "--test", required=True, metavar="[NAME=]F", help="a .tsv of pairs, or line-aligned files named with {language}"
+    )
+    parser.add_argument("--from", dest="sources", nargs="+", default=[], metavar="LANG", help="to score into English")
+    parser.add_argument("--to", dest="targets", nargs="+", default=[], metavar="LANG", help="to score out of English")
+    add("--against", nargs="+", metavar=("M", "P"), help="another system: a model, or `starter`, and its packs")
+    add("--translations", metavar="F", help="another system: files named with {test}, {source} and {target}")
+    add("--level", nargs="+", metavar=("NAME", "LANG"), help="a resource level and its languages")
+    parser.add_argument("--beams", type=int, default=4, metavar="N", help="(default: 4)")
+    parser.add_argument("--comet", action="store_true", help="add COMET, which needs its extra and a download")
+    parser.add_argument("--json", action="store_true")
+
+
+def _audit(parser: Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="plain text, a .tsv of pairs, or a Hub dataset")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--like", metavar="F", help="trusted text in the language (default: the corpus's main one)")
+    parser.add_argument("--test", action="append", default=[], metavar="F", help="drop what overlaps it; repeatable")
+    _out(parser, "F", "for the lines without a fault")
+    group = parser.add_argument_group("for pairs")
+    group.add_argument("--longest", type=int, default=250, metavar="N", help="words in a side (default: 250)")
+    group.add_argument("--ratio", type=float, default=3.0, metavar="R", help="of the sides' lengths (default: 3)")
+    group.add_argument("--score-column", metavar="C", help="its number, from 1, or its name in a dataset")
+    group.add_argument("--min-score", type=float, default=0.5, metavar="S", help="(default: 0.5)")
+
+
+def _backtranslate(parser: Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="plain text in the --from language, or a Hub dataset")
+    parser.add_argument("--processes", type=int, default=1, metavar="N", help="(default: 1)")
+    _out(parser, "F", "for the pairs, with English second. A stopped run resumes", required=True)
+
+
+def _sweep(parser: Parser) -> None:
+    parser.add_argument("file", type=Path, metavar="YAML")
+    parser.add_argument("settings", nargs="*", metavar="NAME=VALUE", help="overrides, such as data=~/corpora")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="(default: ~/.cache/lexgraft/sweeps/NAME)")

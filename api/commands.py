@@ -1,11 +1,14 @@
 """What each command does with its options."""
 
+import json
 import logging
+import re
 import sys
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import lexgraft
@@ -54,7 +57,7 @@ def add_language(options: Namespace) -> None:
         _inputs(options.pairs),
         options.text,
         vectors=VectorSettings(*chosen) if any(chosen) else None,
-        **_picked(options, "model", "method", "adapter", "update", "out", "overwrite"),
+        **_picked(options, "model", "method", "adapter", "english", "rounds", "update", "out", "overwrite"),
     )
     _write([str(report)])
 
@@ -64,7 +67,7 @@ def gaps(options: Namespace) -> None:
     from lexgraft.training.data.corpora import read_sentences
 
     from . import sheet
-    from .outputs import staged_file
+    from .staged_files import staged_file
 
     if options.out and options.out.suffix.lower() not in sheet.KINDS:
         raise ValueError(f"{options.out}: a sheet ends in {', '.join(sheet.KINDS)}.")
@@ -100,6 +103,56 @@ def packs(options: Namespace) -> None:
     if not (found := lexgraft.find_packs(options.model, options.language)):
         logger.info("The Hub has no such pack for this base.")
     _write("\t".join(each) for each in found)
+
+
+def evaluate(options: Namespace) -> None:
+    from lexgraft.evaluation.comparison import as_text
+
+    from .evaluating import evaluate
+
+    named = [test.partition("=")[::2] if re.match(r"[\w-]+=", test) else (test, test) for test in options.test]
+    # `--from af --to en` is one direction, as for `translate`.
+    directions = [(code, "en") for code in options.sources] + [("en", code) for code in options.targets]
+    systems = [(options.model, *options.pack), *map(tuple, options.against)]
+    levels = {code: name for name, *codes in options.level for code in codes}
+    ways = [way for way in directions if way != ("en", "en")]
+    comparison = evaluate(dict(named), ways, systems, options.translations, levels, options.beams, options.comet)
+    _write([json.dumps(comparison, ensure_ascii=False) if options.json else as_text(comparison)])
+
+
+def audit(options: Namespace) -> None:
+    from lexgraft.training.cleaning.audit import AuditSettings, audit
+
+    from .staged_files import staged_file
+
+    settings = AuditSettings(**_picked(options, "like", "test", "longest", "ratio", "score_column", "min_score"))
+    with staged_file(options.out, options.overwrite) if options.out else nullcontext() as path:
+        findings = audit(options.file, settings, path)
+    _write([json.dumps(findings.figures()) if options.json else str(findings)])
+
+
+def backtranslate(options: Namespace) -> None:
+    from lexgraft.training.backtranslation import Job, backtranslate
+    from lexgraft.training.data.corpora import read_sentences
+
+    from .staged_files import check_file_free
+
+    check_file_free(options.out, options.overwrite)
+    job = Job(options.model, tuple(options.pack), options.source, options.target, options.beams)
+    backtranslate(job, read_sentences(options.file, options.source), options.out, options.processes)
+
+
+def sweep(options: Namespace) -> None:
+    from lexgraft.training.extras import require
+
+    require("matplotlib", "plots")
+    from lexgraft.training.sweeps.running import Runner
+    from lexgraft.training.sweeps.summary import summarise
+
+    out = options.out or Path.home() / ".cache" / "lexgraft" / "sweeps" / options.file.stem
+    runner = Runner(options.file, options.settings, out, lexgraft.STARTER)
+    _write([summarise(runner.run(), runner.sweep.plots, out)])
+    logger.info("The tables and plots are in %s", out)
 
 
 def _inputs(groups: list[list[str]]) -> list[Any]:

@@ -12,15 +12,16 @@ from lexgraft.evaluation.report import Report
 from lexgraft.hub.cards import CARD, pack_card
 from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.folders import find_folder, parse_address
-from lexgraft.modeling.pack import Manifest, Pack, check_new_language
+from lexgraft.modeling.loading import Folder, load_model
+from lexgraft.modeling.pack import ENGLISH, Manifest, Pack, check_new_language
 from lexgraft.training.data.files import File
-from lexgraft.training.data.kit import TEXT_USED, read_kit
+from lexgraft.training.data.kit import TEXT_USED, read_kit, read_text
 from lexgraft.training.data.tables import Input
+from lexgraft.training.iterative import BackTranslation
 from lexgraft.training.lexicons.mapped import VectorSettings
 from lexgraft.training.packs import AdapterKind, PackSettings, build_pack
 
-from .outputs import staged_folder
-from .translator import Folder, load_model
+from .staged_folders import staged_folder
 
 logger = logging.getLogger(__name__)
 _TEXT_FOR_VECTORS = 5_000_000_000  # characters of each file
@@ -37,13 +38,16 @@ def add_language(
     method: Literal["anchored", "rcsls"] | None = None,
     vectors: File | VectorSettings | None = None,
     adapter: AdapterKind = "checked",
+    english: File | Sequence[File] = (),
+    rounds: int = 1,
     update: Folder | None = None,
     overwrite: bool = False,
     on_stage: Callable[[str], object] = logger.info,
 ) -> Report:
     """
     Build a pack in the folder `out`. It is written whole or not at all. `update` is a pack to start from, which may
-    be for another base. The method is rcsls if there are `vectors`, and otherwise anchored.
+    be for another base. The method is rcsls if there are `vectors`, and otherwise anchored. With `english` text the
+    pack also learns to write its language, in `rounds` of back-translation.
     """
     check_new_language(language)
     if not dictionary and not pairs and update is None:
@@ -57,7 +61,11 @@ def add_language(
         kit = read_kit(
             base.english, _listed(dictionary), _listed(pairs), _listed(text), language=language, text_used=text_used
         )
+        english_text = [line for path in _listed(english) for line in read_text(path, ENGLISH)]
+        teaching = BackTranslation(base, language, kit, english_text, rounds) if english else None
         pack, report = build_pack(base, language, kit, settings, earlier, on_stage)
+        if teaching:
+            pack, report.rounds = teaching.teach(pack, on_stage), rounds
         save_pack(pack, base, folder, report.summary(), kit.datasets, model)
     return report
 

@@ -9,9 +9,9 @@ from lexgraft.hub import finding
 from lexgraft.hub.repositories import check_whole, marker_of, own_files
 from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.folders import find_folder
+from lexgraft.modeling.loading import Folder, load_model
 
-from .outputs import staged_folder
-from .translator import Folder, load_model
+from .staged_folders import staged_folder
 
 
 def pull(repo_id: str, out: Folder | None = None, *, overwrite: bool = False, **hub_options: Any) -> Path:

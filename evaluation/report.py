@@ -64,6 +64,7 @@ class Report:
     words: Words
     check: Check | None = None
     unchecked: str = ""  # where the adapter is from, if no pairs were held out for it
+    rounds: int = 0  # of back-translation
     samples: list[Sample] = field(default_factory=list)
 
     def figures(self) -> dict[str, Any]:
@@ -71,6 +72,10 @@ class Report:
         return {"words": asdict(self.words), "check": self.check and asdict(self.check)}
 
     def summary(self) -> list[str]:
+        taught = f"Back-translation, in {self.rounds} round(s) after this check, taught it to write the language."
+        return self._findings() + [taught] * bool(self.rounds)
+
+    def _findings(self) -> list[str]:
         words, check = self.words, self.check
         lines = [
             f"Words: {words.dictionary:,} from the dictionary, {words.pairs:,} more from the pairs, "

@@ -1,9 +1,13 @@
 """Corpus scores, by sacreBLEU."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.metrics.base import Metric
+
+METRICS: dict[str, Callable[[], Metric]] = {"BLEU": BLEU, "chrF": CHRF, "chrF++": partial(CHRF, word_order=2)}
 
 
 class Scores(NamedTuple):

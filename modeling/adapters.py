@@ -1,18 +1,16 @@
-"""PEFT LoRA adapters that stay unmerged and inactive, so that each call can name the one it wants."""
+"""LoRA adapters, stored as PEFT stores them. They stay outside the model, and each call brings the one it wants."""
 
 import json
-import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from xxhash import xxh3_128
 
-if TYPE_CHECKING:
-    from peft import LoraConfig
+from .linear import Linear, Lora
 
 _PREFIX = "base_model.model."  # as PEFT writes its files
 CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
@@ -22,72 +20,53 @@ NOT_FOR_PEFT = "This is a lexgraft pack, which has a lexicon too. Load it with m
 
 @dataclass(frozen=True, eq=False)
 class Adapter:
-    rank: int
-    alpha: float
-    weights: dict[str, Tensor] = field(repr=False)  # "encoder.….lora_A.weight" and "….lora_B.weight"
+    factors: Lora = field(repr=False)
+    _copies: dict[tuple[torch.device, torch.dtype], Lora] = field(default_factory=dict, init=False, repr=False)
 
-    @property
-    def name(self) -> str:
-        """Named by content: a language code may be no valid module name (to, train), and packs get reloaded."""
-        return f"pack_{self.alpha:g}_{fingerprint(self.weights)}".replace(".", "_")
+    def on(self, device: torch.device, dtype: torch.dtype) -> Lora:
+        if (device, dtype) not in self._copies:
+            with torch.inference_mode(False):  # training may use the same copy later
+                moved = {name: (a.to(device, dtype), b.to(device, dtype)) for name, (a, b) in self.factors.items()}
+            self._copies[device, dtype] = moved
+        return self._copies[device, dtype]
 
-    def config(self) -> "LoraConfig":
-        from peft import LoraConfig  # slow to import, and many packs have no adapter
+    def scaled(self, strength: float) -> Self:
+        return replace(self, factors={name: (a, b * strength) for name, (a, b) in self.factors.items()})
 
-        layers = sorted({key.rsplit(".", 2)[0] for key in self.weights})
-        return LoraConfig(r=self.rank, lora_alpha=self.alpha, target_modules=layers, inference_mode=True)  # type: ignore[arg-type]
+    def check_fits(self, model: nn.Module) -> None:
+        sizes = {
+            each.name: (each.in_features, each.out_features) for each in model.modules() if isinstance(each, Linear)
+        }
+        for name, (a, b) in self.factors.items():
+            if (a.ndim, b.ndim) != (2, 2) or sizes.get(name) != (a.shape[1], len(b)) or len(a) != b.shape[1]:
+                raise ValueError(f"The adapter's {name} does not fit this base.")
 
     def save(self, folder: Path) -> None:
-        config = self.config()
-        config.base_model_name_or_path = NOT_FOR_PEFT
+        from peft import LoraConfig  # slow to import
+
+        rank = len(next(iter(self.factors.values()))[0])
+        config = LoraConfig(r=rank, lora_alpha=rank, base_model_name_or_path=NOT_FOR_PEFT, inference_mode=True)
+        config.target_modules = sorted(self.factors)  # given to the constructor, they would come in a set's order
         config.save_pretrained(str(folder))
-        save_file({_PREFIX + key: weight.contiguous() for key, weight in self.weights.items()}, folder / WEIGHTS)
+        sides = ((name, *side) for name, pair in self.factors.items() for side in zip("AB", pair, strict=True))
+        save_file(
+            {f"{_PREFIX}{name}.lora_{side}.weight": each.contiguous() for name, side, each in sides}, folder / WEIGHTS
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        config = json.loads((folder / CONFIG).read_text(encoding="utf-8"))
-        weights = {key.removeprefix(_PREFIX): weight for key, weight in load_file(folder / WEIGHTS).items()}
-        return cls(config["r"], config["lora_alpha"], weights)
-
-
-def attach(model: nn.Module, adapter: Adapter, name: str) -> dict[str, Tensor]:
-    """Add a frozen copy of `adapter`, changing nothing for calls that do not name it. Returns its parameters."""
-    from peft import inject_adapter_in_model
-    from peft.tuners.lora import LoraLayer
-
-    def parameter(key: str) -> nn.Parameter:
-        return model.get_parameter(key.removesuffix("weight") + f"{name}.weight")
-
-    # PEFT freezes the base and activates the newcomer. Its B starts at zero, so no other thread notices.
-    trainable = [weight for weight in model.parameters() if weight.requires_grad]
-    active = {layer: layer.active_adapters for layer in model.modules() if isinstance(layer, LoraLayer)}
-    if not any(name in layer.lora_A for layer in active):
-        with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(devices=[]):
-            inject_adapter_in_model(adapter.config(), model, name)
-        del model.peft_config[name]  # type: ignore[operator, union-attr]
-        if not model.peft_config:
-            del model.peft_config  # or transformers would save the adapter in place of the model
-    for layer in model.modules():
-        if isinstance(layer, LoraLayer):
-            layer.set_adapter(active.get(layer, []))
-    for weight in trainable:
-        weight.requires_grad_(True)
-    model.train(model.training)
-
-    parameters: dict[str, Tensor] = {key: parameter(key).requires_grad_(False) for key in adapter.weights}
-    for key, values in adapter.weights.items():
-        parameters[key].data.copy_(values)
-    return parameters
+        config, weights = json.loads((folder / CONFIG).read_text(encoding="utf-8")), load_file(folder / WEIGHTS)
+        names = sorted({key.rsplit(".", 2)[0] for key in weights})
+        factors = {
+            name.removeprefix(_PREFIX): (weights[f"{name}.lora_A.weight"], weights[f"{name}.lora_B.weight"])
+            for name in names
+        }
+        return cls(factors).scaled(config["lora_alpha"] / config["r"])
 
 
 def check_not_from_peft(model: nn.Module) -> None:
     if any(config.base_model_name_or_path == NOT_FOR_PEFT for config in getattr(model, "peft_config", {}).values()):
         raise ValueError(f"PEFT loaded an adapter from part of a pack. {NOT_FOR_PEFT}")
-
-
-def without_adapters(state: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The state dict that the model would have if no adapter were attached."""
-    return {key.replace(".base_layer", ""): tensor for key, tensor in state.items() if ".lora_" not in key}
 
 
 def fingerprint(state: dict[str, Tensor]) -> str:

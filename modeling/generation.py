@@ -133,7 +133,7 @@ def _search(
     @torch.inference_mode()
     def search_group(group: list[int]) -> list[list[Hypothesis]]:
         batch = sentences.batch(group, keys).to(model.device)
-        memory = model.encode(batch, direction.adapter)
+        memory = model.encode(batch, model.lora_of(direction))
         divided = [direction.reader.divide(sources[index]) for index in group]
         guards = Guards.start(divided, batch, memory.pointers, literal) if model.config.block_loops else None
         shortlist = Shortlist.build(scored, memory.pointers, None if near is None else near[batch.source].flatten(1))

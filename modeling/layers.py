@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-# The PEFT adapter for each row of a batch. It travels with the call, so threads share no state.
-Adapters = list[str] | None
+from .linear import Linear, Lora
 
 
 @dataclass
@@ -25,11 +24,6 @@ class LayerCache:
     def keep_hypotheses(self, rows: Tensor) -> None:
         assert self.past is not None
         self.past = self.past.index_select(1, rows)
-
-
-def project(linear: nn.Module, x: Tensor, adapters: Adapters) -> Tensor:
-    is_adapted = adapters is not None and not isinstance(linear, nn.Linear)
-    return linear(x, adapter_names=adapters) if is_adapted else linear(x)
 
 
 @lru_cache(maxsize=32)
@@ -62,12 +56,12 @@ class SelfAttention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.qkv = nn.Linear(width, 3 * width, bias=False)
-        self.out = nn.Linear(width, width, bias=False)
+        self.qkv = Linear(width, 3 * width, bias=False)
+        self.out = Linear(width, width, bias=False)
 
-    def forward(self, x: Tensor, mask: Tensor | None, cache: LayerCache | None, adapters: Adapters) -> Tensor:
+    def forward(self, x: Tensor, mask: Tensor | None, cache: LayerCache | None, lora: Lora) -> Tensor:
         """Without a `mask` of the positions to read, attention is causal."""
-        qkv = project(self.qkv, x, adapters).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        qkv = self.qkv(x, lora).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         past = cache.past if cache else None
         qk, (v,) = qkv.split([2, 1])
         q, k = rotate(qk, 0 if past is None else past.shape[-2])
@@ -75,36 +69,36 @@ class SelfAttention(nn.Module):
             new = torch.stack([k, v])
             k, v = cache.past = new if past is None else torch.cat([past, new], dim=-2)
         read = attend(q, k, v, mask, is_causal=mask is None and past is None)
-        return project(self.out, read.transpose(1, 2).flatten(2), adapters)
+        return self.out(read.transpose(1, 2).flatten(2), lora)
 
 
 class CrossAttention(nn.Module):
     def __init__(self, width: int, source_width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.q = nn.Linear(width, width, bias=False)
-        self.kv = nn.Linear(source_width, 2 * width, bias=False)
-        self.out = nn.Linear(width, width, bias=False)
+        self.q = Linear(width, width, bias=False)
+        self.kv = Linear(source_width, 2 * width, bias=False)
+        self.out = Linear(width, width, bias=False)
 
-    def forward(self, x: Tensor, states: Tensor, mask: Tensor, cache: LayerCache | None) -> Tensor:
+    def forward(self, x: Tensor, states: Tensor, mask: Tensor, cache: LayerCache | None, lora: Lora) -> Tensor:
         kv = cache.source if cache else None
         if kv is None:
-            kv = self.kv(states).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
+            kv = self.kv(states, lora).unflatten(-1, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
         if cache is not None:
             kv = cache.source = kv.contiguous()
         # The hypotheses of a sentence are just more queries, so they share its keys.
-        q = self.q(x).view(len(states), -1, self.heads, kv.shape[-1]).transpose(1, 2)
-        return self.out(attend(q, kv[0], kv[1], mask).transpose(1, 2).reshape_as(x))
+        q = self.q(x, lora).view(len(states), -1, self.heads, kv.shape[-1]).transpose(1, 2)
+        return self.out(attend(q, kv[0], kv[1], mask).transpose(1, 2).reshape_as(x), lora)
 
 
 class FeedForward(nn.Module):
     def __init__(self, width: int, inner: int) -> None:
         super().__init__()
-        self.up = nn.Linear(width, inner, bias=False)
-        self.down = nn.Linear(inner, width, bias=False)
+        self.up = Linear(width, inner, bias=False)
+        self.down = Linear(inner, width, bias=False)
 
-    def forward(self, x: Tensor, adapters: Adapters) -> Tensor:
-        return project(self.down, F.gelu(project(self.up, x, adapters)), adapters)
+    def forward(self, x: Tensor, lora: Lora) -> Tensor:
+        return self.down(F.gelu(self.up(x, lora)), lora)
 
 
 class EncoderLayer(nn.Module):
@@ -114,9 +108,9 @@ class EncoderLayer(nn.Module):
         self.feed_norm, self.feed = nn.LayerNorm(width), FeedForward(width, inner)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, x: Tensor, mask: Tensor, adapters: Adapters) -> Tensor:
-        x = x + self.dropout(self.attention(self.attention_norm(x), mask, None, adapters))
-        return x + self.dropout(self.feed(self.feed_norm(x), adapters))
+    def forward(self, x: Tensor, mask: Tensor, lora: Lora) -> Tensor:
+        x = x + self.dropout(self.attention(self.attention_norm(x), mask, None, lora))
+        return x + self.dropout(self.feed(self.feed_norm(x), lora))
 
 
 class DecoderLayer(nn.Module):
@@ -127,7 +121,7 @@ class DecoderLayer(nn.Module):
         self.feed_norm, self.feed = nn.LayerNorm(width), FeedForward(width, inner)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, x: Tensor, states: Tensor, mask: Tensor, cache: LayerCache | None) -> Tensor:
-        x = x + self.dropout(self.attention(self.attention_norm(x), None, cache, None))
-        x = x + self.dropout(self.cross(self.cross_norm(x), states, mask, cache))
-        return x + self.dropout(self.feed(self.feed_norm(x), None))
+    def forward(self, x: Tensor, states: Tensor, mask: Tensor, cache: LayerCache | None, lora: Lora) -> Tensor:
+        x = x + self.dropout(self.attention(self.attention_norm(x), None, cache, lora))
+        x = x + self.dropout(self.cross(self.cross_norm(x), states, mask, cache, lora))
+        return x + self.dropout(self.feed(self.feed_norm(x), lora))

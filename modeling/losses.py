@@ -13,7 +13,7 @@ _LOGITS_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 29}  # on a CPU, few enough to s
 
 def word_losses(head: Head, hidden: Tensor, batch: Batch, memory: Memory, smoothing: float) -> Tensor:
     """[B, T]: minus the log of each target word's probability, summed over the ways to write it."""
-    queries, target = head.project(hidden), batch.target
+    queries, target = head.project(hidden, memory.lora), batch.target
     keys, bias = _output_words(batch, queries)
     pointing = head.pointer_logits(hidden, memory).float()
     total = torch.cat([log_partition(queries, keys, bias)[..., None], pointing], dim=-1).logsumexp(-1)

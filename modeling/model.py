@@ -1,6 +1,5 @@
 """The model as transformers sees it: weights, the languages that it has, and the loss."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Iterable
 from os import PathLike
@@ -14,13 +13,15 @@ from torch.nn import functional as F
 from transformers import PreTrainedModel, initialization
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
-from . import adapters, ids
+from . import ids
+from .adapters import Adapter, check_not_from_peft, fingerprint
 from .batching import NOTHING, Batch, Sentences
 from .config import LexgraftConfig
 from .embedding import Reader
 from .folders import HUB_OPTIONS, find_folder
 from .generation import LexgraftGenerationMixin
 from .lexicon import Lexicon
+from .linear import NO_LORA, Linear, Lora
 from .losses import riddle_losses, word_losses
 from .network import NEVER, Decoder, Encoder, Head, Memory
 from .pack import ENGLISH, FROM_ENGLISH, MANIFEST, TO_ENGLISH, Base, Pack
@@ -32,20 +33,19 @@ SPACE_FILE = "english.safetensors"
 PACKS_FOLDER = "packs"
 MAX_WORDS = 1024  # in one input. Attention grows with its square; `Translator` splits long text
 _RIDDLE_WEIGHT = 0.7
-_LOADING = threading.RLock()
 
 
 class Language(NamedTuple):
     reader: Reader
     vocabulary: Vocabulary | None
-    adapters: dict[str, str]  # their names, by direction
+    adapters: dict[str, Adapter]  # by direction
     pack: Pack | None
 
 
 class Direction(NamedTuple):
     reader: Reader
     vocabulary: Vocabulary
-    adapter: str | None
+    adapter: Adapter | None
 
 
 class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
@@ -59,6 +59,9 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
     def __init__(self, config: LexgraftConfig, english: Lexicon | None = None) -> None:
         super().__init__(config)
         self.encoder, self.decoder, self.head = Encoder(config), Decoder(config), Head(config)
+        for name, layer in self.named_modules():
+            if isinstance(layer, Linear):
+                layer.name = name
         self.languages: dict[str, Language] = {}
         if english is not None:
             self._set_space(english)
@@ -86,7 +89,7 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         For ids there are logits too: [sentences, target words, output words + 2 * source words], not of bytes.
         """
         if batch is not None:
-            memory = self.encode(batch, None)
+            memory = self.encode(batch)
             loss = self.score(batch, memory, label_smoothing)[0].sum()
             if self.config.guess_words:
                 loss = loss + _RIDDLE_WEIGHT * riddle_losses(self.head, batch, memory).sum()
@@ -103,7 +106,7 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
             paired = [(direction.reader, source) for source in sources.values()]
             sentences = Sentences(paired, direction.vocabulary, [targets[row] for row in sources])
             part = sentences.batch(range(len(sources)), self.keys_of(direction)).to(self.device)
-            memory = self.encode(part, direction.adapter)
+            memory = self.encode(part, self.lora_of(direction))
             losses, hidden = self.score(part, memory, label_smoothing)
             total, words = total + losses.sum(), words + int(part.words)
             rows |= dict(zip(sources, self.head(hidden, part.keys, memory), strict=True))
@@ -113,10 +116,10 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         ]
         return Seq2SeqLMOutput(loss=total / words, logits=torch.stack(padded))
 
-    def encode(self, batch: Batch, adapter: str | None) -> Memory:
+    def encode(self, batch: Batch, lora: Lora = NO_LORA) -> Memory:
         mask = (batch.source != NOTHING)[:, None, None]
-        states = self.encoder(batch.table[batch.source], mask, [adapter] * len(mask) if adapter else None)
-        return self.head.remember(states, mask, batch.pointers)
+        states = self.encoder(batch.table[batch.source], mask, lora)
+        return self.head.remember(states, mask, batch.pointers, lora)
 
     def score(self, batch: Batch, memory: Memory, smoothing: float = 0.0) -> tuple[Tensor, Tensor]:
         """The loss [B, T] of each target word and its shape, 0 for padding, and the decoder's states."""
@@ -125,15 +128,20 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         hidden = self.decoder(words[:, :-1], F.pad(shapes, (1, -1)), memory)
         losses = word_losses(self.head, hidden, batch, memory, smoothing)
         if self.head.shapes:
-            losses = losses + F.cross_entropy(self.head.shape_logits(hidden, words[:, 1:]).mT, shapes, reduction="none")
+            losses = losses + F.cross_entropy(
+                self.head.shape_logits(hidden, words[:, 1:], memory).mT, shapes, reduction="none"
+            )
         return losses * (batch.target != NOTHING), hidden
 
     def keys_of(self, direction: Direction) -> Tensor:
         return direction.vocabulary.keys(self.device, self.dtype)
 
+    def lora_of(self, direction: Direction) -> Lora:
+        return direction.adapter.on(self.device, self.dtype) if direction.adapter else NO_LORA
+
     def direction(self, source: str, target: str) -> Direction:
         """The lexicons and the adapter that translate from one language to another."""
-        adapters.check_not_from_peft(self)
+        check_not_from_peft(self)
         for code in (source, target):
             if code not in self.languages:
                 raise ValueError(
@@ -144,7 +152,9 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
             raise ValueError(f"Translation is into or out of English, so not from {source} to {target}.")
         reading, writing = self.languages[source], self.languages[target]
         if writing.vocabulary is None:
-            raise ValueError(f"The pack for {target!r} can be read but not written: it has no output words.")
+            raise ValueError(
+                f"The pack for {target!r} can be read but not written. `add-language --english` teaches that."
+            )
         adapter = reading.adapters.get(TO_ENGLISH) or writing.adapters.get(FROM_ENGLISH)
         return Direction(reading.reader, writing.vocabulary, adapter)
 
@@ -172,8 +182,7 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         return vocabulary
 
     def identity(self) -> Base:
-        weights = adapters.fingerprint(adapters.without_adapters(self.state_dict()))
-        return Base(self.config.base_name, self.english.fingerprint, weights)
+        return Base(self.config.base_name, self.english.fingerprint, fingerprint(self.state_dict()))
 
     def load_adapter(  # type: ignore[override]
         self,
@@ -186,12 +195,10 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         self.add_pack(Pack.load(folder, self.identity(), self.english))
 
     def add_pack(self, pack: Pack) -> None:
-        names = {direction: adapter.name for direction, adapter in pack.adapters.items()}
-        with _LOADING:
-            for direction, adapter in pack.adapters.items():
-                adapters.attach(self, adapter, names[direction])
+        for adapter in pack.adapters.values():
+            adapter.check_fits(self)
         vocabulary = Vocabulary(pack.language, pack.output, self.config.output_words) if pack.output else None
-        self.languages[pack.language] = Language(Reader(pack.lexicon, self.english), vocabulary, names, pack)
+        self.languages[pack.language] = Language(Reader(pack.lexicon, self.english), vocabulary, pack.adapters, pack)
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | PathLike[str], *args: Any, **kwargs: Any) -> Self:  # type: ignore[override]
@@ -211,8 +218,8 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
 
     def save_pretrained(self, save_directory: str | PathLike[str], is_main_process: bool = True, **kwargs: Any) -> None:  # type: ignore[override]
         """Save the base, its shared space and every loaded pack."""
-        state = adapters.without_adapters(kwargs.pop("state_dict", None) or self.state_dict())
-        base = Base(self.config.base_name, self.english.fingerprint, adapters.fingerprint(state))
+        state = kwargs.pop("state_dict", None) or self.state_dict()
+        base = Base(self.config.base_name, self.english.fingerprint, fingerprint(state))
         if is_main_process:
             folder = Path(save_directory)
             folder.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,8 @@ from torch.nn import functional as F
 from .batching import NOTHING, SHAPES
 from .config import LexgraftConfig
 from .embedding import FEATURES
-from .layers import Adapters, DecoderLayer, EncoderLayer, LayerCache, project
+from .layers import DecoderLayer, EncoderLayer, LayerCache
+from .linear import Linear, Lora
 from .vocabulary import TRAITS, UNKNOWN
 
 # Features run from 0 to 1. At this scale a few of them weigh as much as a word vector.
@@ -24,9 +25,10 @@ class Memory(NamedTuple):
     mask: Tensor  # [B, 1, 1, S]
     pointers: Tensor  # [B, 2S]: the id that each pointer writes
     pointer_keys: Tensor  # [B, 2S, pointer width]
+    lora: Lora  # the call's adapter
 
     def select(self, sentences: Tensor) -> "Memory":
-        return Memory(*(tensor[sentences] for tensor in self))
+        return Memory(*(tensor[sentences] for tensor in self[:-1]), self.lora)  # type: ignore[call-arg]
 
 
 def key_width(config: LexgraftConfig) -> int:
@@ -38,18 +40,18 @@ class Encoder(nn.Module):
         super().__init__()
         width, self.vector_size = config.encoder_hidden_size, config.vector_size
         self.inputs = 2 * config.vector_size + FEATURES if config.word_features else config.vector_size
-        self.embed = nn.Linear(self.inputs, width, bias=False) if self.inputs != width else None
+        self.embed = Linear(self.inputs, width, bias=False) if self.inputs != width else None
         shape = width, config.encoder_ffn_dim, config.encoder_attention_heads, config.dropout
         self.layers = nn.ModuleList(EncoderLayer(*shape) for _ in range(config.encoder_layers))
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, inputs: Tensor, mask: Tensor, adapters: Adapters) -> Tensor:
+    def forward(self, inputs: Tensor, mask: Tensor, lora: Lora) -> Tensor:
         x = inputs[..., : self.inputs].to(self.norm.weight.dtype) * self.vector_size**0.5
         x[..., 2 * self.vector_size :] *= _FEATURE_SCALE
         if self.embed is not None:
-            x = project(self.embed, x, adapters)
+            x = self.embed(x, lora)
         for layer in self.layers:
-            x = layer(x, mask, adapters)
+            x = layer(x, mask, lora)
         return self.norm(x)
 
 
@@ -58,8 +60,8 @@ class Decoder(nn.Module):
         super().__init__()
         width, source_width = config.decoder_hidden_size, config.encoder_hidden_size
         self.scale = config.vector_size**0.5
-        self.embed = nn.Linear(key_width(config), width)
-        self.embed_copy = nn.Linear(source_width, width, bias=False) if config.copy_words else None
+        self.embed = Linear(key_width(config), width)
+        self.embed_copy = Linear(source_width, width, bias=False) if config.copy_words else None
         self.embed_shape = nn.Embedding(SHAPES, width) if config.predict_shapes else None
         shape = width, source_width, config.decoder_ffn_dim, config.decoder_attention_heads, config.dropout
         self.layers = nn.ModuleList(DecoderLayer(*shape) for _ in range(config.decoder_layers))
@@ -68,17 +70,17 @@ class Decoder(nn.Module):
     def embed_words(self, ids: Tensor, keys: Tensor, memory: Memory) -> Tensor:
         """[B, n] ids as inputs. One that could have been copied also brings the states of where it stood."""
         vectors = F.embedding(torch.where(ids < len(keys), ids, UNKNOWN), keys)[..., : self.embed.in_features]
-        x = self.embed((vectors * self.scale).to(self.norm.weight.dtype))
+        x = self.embed((vectors * self.scale).to(self.norm.weight.dtype), memory.lora)
         if self.embed_copy is not None:
             places = (ids[..., None] == memory.pointers[:, None]).unflatten(-1, (-1, 2)).any(-1)
             shares = places / places.sum(-1, keepdim=True).clamp(min=1)
-            x = x + self.embed_copy(shares.to(memory.states.dtype) @ memory.states)
+            x = x + self.embed_copy(shares.to(memory.states.dtype) @ memory.states, memory.lora)
         return x
 
     def forward(self, words: Tensor, shapes: Tensor, memory: Memory, caches: list[LayerCache] | None = None) -> Tensor:
         x = words if self.embed_shape is None else words + self.embed_shape(shapes)
         for index, layer in enumerate(self.layers):
-            x = layer(x, memory.states, memory.mask, caches[index] if caches else None)
+            x = layer(x, memory.states, memory.mask, caches[index] if caches else None, memory.lora)
         return self.norm(x)
 
 
@@ -90,33 +92,34 @@ class Head(nn.Module):
     def __init__(self, config: LexgraftConfig) -> None:
         super().__init__()
         width = config.decoder_hidden_size
-        self.project = nn.Linear(width, key_width(config), bias=False)  # the paper's G
+        self.project = Linear(width, key_width(config), bias=False)  # the paper's G
         # From a source word's state to a query for its English word. UNKNOWN stands for none.
-        self.guess = nn.Linear(config.encoder_hidden_size, key_width(config)) if config.guess_words else None
+        self.guess = Linear(config.encoder_hidden_size, key_width(config)) if config.guess_words else None
         self.copies, self.shapes = config.copy_words, config.predict_shapes
         if self.copies:
-            self.pointer_query = nn.Linear(width, self.POINTER_WIDTH)
-            self.pointer_keys = nn.Linear(config.encoder_hidden_size, 2 * self.POINTER_WIDTH)
+            self.pointer_query = Linear(width, self.POINTER_WIDTH)
+            self.pointer_keys = Linear(config.encoder_hidden_size, 2 * self.POINTER_WIDTH)
         if self.shapes:
-            self.shape = nn.Sequential(nn.Linear(2 * width, 128), nn.GELU(), nn.Linear(128, SHAPES))
+            self.shape = nn.ModuleList([Linear(2 * width, 128), nn.GELU(), Linear(128, SHAPES)])
 
-    def remember(self, states: Tensor, mask: Tensor, pointers: Tensor) -> Memory:
+    def remember(self, states: Tensor, mask: Tensor, pointers: Tensor, lora: Lora) -> Memory:
         if not self.copies:
-            return Memory(states, mask, pointers.flatten(1)[:, :0], states[:, :0])
-        keys = self.pointer_keys(states).view(len(states), -1, self.POINTER_WIDTH)
-        return Memory(states, mask, pointers.flatten(1), keys * self.POINTER_WIDTH**-0.5)
+            return Memory(states, mask, pointers.flatten(1)[:, :0], states[:, :0], lora)
+        keys = self.pointer_keys(states, lora).view(len(states), -1, self.POINTER_WIDTH)
+        return Memory(states, mask, pointers.flatten(1), keys * self.POINTER_WIDTH**-0.5, lora)
 
     def forward(self, hidden: Tensor, keys: Tensor, memory: Memory) -> Tensor:
         """Logits [B, n, V + 2S]."""
-        logits = F.linear(self.project(hidden), keys[:, : self.project.out_features])
+        logits = F.linear(self.project(hidden, memory.lora), keys[:, : self.project.out_features])
         return torch.cat([logits, self.pointer_logits(hidden, memory)], dim=-1)
 
     def pointer_logits(self, hidden: Tensor, memory: Memory) -> Tensor:
         if not self.copies:
             return hidden[..., :0]
-        logits = self.pointer_query(hidden) @ memory.pointer_keys.mT
+        logits = self.pointer_query(hidden, memory.lora) @ memory.pointer_keys.mT
         return logits.masked_fill(memory.pointers[:, None] == NOTHING, NEVER)
 
-    def shape_logits(self, hidden: Tensor, words: Tensor) -> Tensor:
+    def shape_logits(self, hidden: Tensor, words: Tensor, memory: Memory) -> Tensor:
         """The case and spacing of `words`, the embedded words that `hidden` led to."""
-        return self.shape(torch.cat([hidden, words.to(hidden.dtype)], dim=-1))
+        up, activate, down = self.shape
+        return down(activate(up(torch.cat([hidden, words.to(hidden.dtype)], dim=-1), memory.lora)), memory.lora)

@@ -65,7 +65,9 @@ def search(
     for length in range(1, max(limits) + 2):
         hidden = decoder(inputs, shapes.flatten(0, 1)[:, -inputs.shape[1] :], memory, caches)
         hidden = hidden[:, -1].view(*scores.shape, -1)
-        logits = torch.cat([*shortlist.logits(head.project(hidden)), head.pointer_logits(hidden, memory)], dim=-1)
+        logits = torch.cat(
+            [*shortlist.logits(head.project(hidden, memory.lora)), head.pointer_logits(hidden, memory)], dim=-1
+        )
         probs = _word_probabilities(logits, shortlist.pointers, banned, guards)
         if guards is not None:
             probs[_cells(torch.where(guards.loops(), ids[..., 1:], START))] = 0
@@ -104,7 +106,7 @@ def search(
         hidden, ids, shapes = (state.flatten(0, 1)[rows] for state in (hidden, ids, shapes))
         guards = guards and guards.after(parents, ids[..., 1:], words, shortlist.pointers)
         embedded = decoder.embed_words(shortlist.ids_of(words), keys, memory)
-        shape = head.shape_logits(hidden, embedded).argmax(-1) if head.shapes else torch.zeros_like(words)
+        shape = head.shape_logits(hidden, embedded, memory).argmax(-1) if head.shapes else torch.zeros_like(words)
         ids, shapes = torch.cat([ids, words[..., None]], -1), torch.cat([shapes, shape[..., None]], -1)
         embedded = embedded.flatten(0, 1)[:, None]
         inputs = embedded if caches else torch.cat([inputs[rows.flatten()], embedded], dim=1)

@@ -6,7 +6,6 @@ Each language's pack is built from DATA/new/LANG/, with the settings of `add-lan
 
 import argparse
 import time
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,9 +14,8 @@ from lexgraft.evaluation.faithfulness import confidence_correlation, numbers_kep
 from lexgraft.evaluation.lookup import word_by_word
 from lexgraft.evaluation.scores import score
 from lexgraft.modeling.pack import ENGLISH, Pack
-from lexgraft.modeling.words import fold, split
 from lexgraft.training.data.files import read_lines
-from lexgraft.training.data.kit import Kit, read_kit
+from lexgraft.training.data.kit import read_kit
 from lexgraft.training.lexicons.anchored import Anchoring
 from lexgraft.training.packs import build_pack
 
@@ -50,7 +48,7 @@ def _graft(translator: Translator, language: str, options: argparse.Namespace) -
     start, folder = time.perf_counter(), options.data / "new" / language
     files = [sorted(folder.glob(f"{name}.*")) for name in ("dictionary", "pairs", "text")]
     kit = read_kit(translator.model.english, *files)
-    kit = _with_frequent_words(kit, options.words) if options.words else kit
+    kit = kit.with_frequent_words(options.words) if options.words else kit
     kit, model, strength = replace(kit, text=()) if options.no_text else kit, translator.model, 0.0
     if options.lexicon_only:
         pack = Pack(language, Anchoring(model.english, kit.dictionary, kit.text).build(kit.pairs))
@@ -59,14 +57,6 @@ def _graft(translator: Translator, language: str, options: argparse.Namespace) -
         strength = report.check.strength if report.check else 0
     model.add_pack(pack)
     return {"Build": f"{time.perf_counter() - start:.0f} s", "Adapter": f"{strength:.0%}"}
-
-
-def _with_frequent_words(kit: Kit, size: int) -> Kit:
-    sentences = [*kit.text, *(source for source, _ in kit.pairs)]
-    counts = Counter(fold(word.text) for sentence in sentences for word in split(sentence))
-    words = sorted(dict.fromkeys(fold(word) for word, _ in kit.dictionary), key=lambda word: -counts[word])
-    kept = set(words[:size])
-    return replace(kit, dictionary=[entry for entry in kit.dictionary if fold(entry[0]) in kept])
 
 
 def _measure(translator: Translator, source: str, target: str, options: argparse.Namespace) -> dict[str, str]:

@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import openpyxl
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -78,7 +79,7 @@ def test_a_sheet_of_gaps_is_filled_in_and_fed_back(pack, translator, tmp_path, n
     lexgraft.add_language("eo", sheet, update=pack, model=translator.model, out=tmp_path / "new")
     before, after = (read(folder, translator.model) for folder in (pack, tmp_path / "new"))
     assert set(anchors_of(after.lexicon)) == {*anchors_of(before.lexicon), "zorbo"}
-    assert [each.name for each in after.adapters.values()] == [each.name for each in before.adapters.values()]
+    torch.testing.assert_close(after.adapters["to-en"].factors, before.adapters["to-en"].factors)
     assert "whale" in lexgraft.Translator(packs=[tmp_path / "new"]).translate(["La zorbo kantas."], "eo")[0]
 
 

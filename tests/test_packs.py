@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+from peft import LoraConfig, PeftModel
 from transformers import AutoModelForSeq2SeqLM
 
 from lexgraft.modeling import LexgraftTokenizer
@@ -34,11 +35,19 @@ def test_a_pack_with_an_adapter_reloads_to_the_same_logits(model, folder):
 
 def test_an_adapter_equals_its_product_added_to_the_weight(model):
     pack = make_pack(model, adapter_seed=1)
-    down, up = pack.adapters["to-en"].weights.values()
+    ((down, up),) = pack.adapters["to-en"].factors.values()
     adapted = make_model()
     adapted.add_pack(pack)
     model.encoder.layers[0].attention.out.weight.data += up @ down
     torch.testing.assert_close(logits(adapted), logits(model), atol=1e-4, rtol=1e-4)
+
+
+def test_peft_reads_the_adapter_as_we_do(model, folder):
+    config = LoraConfig.from_pretrained(folder / "to-en")
+    config.base_model_name_or_path = None
+    theirs = PeftModel.from_pretrained(model, folder / "to-en", config=config)
+    (ours := make_model()).load_adapter(folder)
+    torch.testing.assert_close(logits(ours), logits(theirs), atol=1e-4, rtol=1e-4)
 
 
 def test_a_pack_is_json_and_safetensors_that_others_can_read(folder):

@@ -13,7 +13,7 @@ from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.pack import Pack
 from lexgraft.modeling.storage import Rows, WordList, unit
 from lexgraft.modeling.words import split
-from lexgraft.training.adaptation import PAPER, Adaptation, Example
+from lexgraft.training.adaptation import PAPER, Example, batches_of, learn
 from lexgraft.training.lexicons import cbow
 from lexgraft.training.lexicons.induction import induce
 from lexgraft.training.lexicons.neighbours import csls, nearest, nn_accuracy
@@ -151,13 +151,11 @@ def test_a_mapped_pack_puts_words_at_their_translations_on_any_base(model, binar
 
 
 def test_the_papers_adapter_trains_g_and_discards_its_update(model):
-    adaptation, reader = Adaptation(model, PAPER), model.languages["xx"].reader
-    examples, seen = [Example(reader, *map(split, pair)) for pair in make_pairs(8)], []
-    adaptation.model.head.project.register_forward_hook(
-        lambda layer, given, _: seen.append((layer.weight.clone(), len(given[0])))
-    )
-    adaptation.learn(examples)
-    assert [size for _, size in seen] == [8] * 200
-    assert not torch.equal(seen[-1][0], model.head.project.weight)
-    assert torch.equal(adaptation.model.head.project.weight, model.head.project.weight)
-    assert all(key.startswith("encoder") and weight.any() for key, weight in adaptation.adapter().weights.items())
+    examples, seen = [Example(model.languages["xx"].reader, *map(split, pair)) for pair in make_pairs(8)], []
+    model.head.project.register_forward_hook(lambda layer, given, out: seen.append(out - given[0] @ layer.weight.T))
+    before = model.identity()
+    adapter = learn(model, batches_of(model, examples, PAPER), PAPER)
+    assert [len(change) for change in seen] == [8] * 200
+    assert seen[0].abs().max() < 1e-4 and seen[-1].abs().max() > 0.1
+    assert model.identity() == before
+    assert all(name.startswith("encoder") and len(a) == 5 and b.any() for name, (a, b) in adapter.factors.items())

@@ -54,12 +54,8 @@ def make_pack(model, language="xx", adapter_seed=None):
     if adapter_seed is None:
         return Pack(language, lexicon)
     generator, width = torch.Generator().manual_seed(adapter_seed), model.config.encoder_hidden_size
-    shapes = {"lora_A": (5, width), "lora_B": (width, 5)}
-    weights = {
-        f"encoder.layers.0.attention.out.{name}.weight": torch.randn(shape, generator=generator) / 3
-        for name, shape in shapes.items()
-    }
-    return Pack(language, lexicon, adapters={TO_ENGLISH: Adapter(5, 5, weights)})
+    a, b = (torch.randn(shape, generator=generator) / 3 for shape in [(5, width), (width, 5)])
+    return Pack(language, lexicon, adapters={TO_ENGLISH: Adapter({"encoder.layers.0.attention.out": (a, b)})})
 
 
 PAIRS = list(dict.fromkeys(make_pairs(3000)))

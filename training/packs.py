@@ -1,7 +1,7 @@
 """From a kit to a pack: a lexicon, guesses from the text, an adapter, and a check on held-out pairs."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from lexgraft.evaluation.report import Check, Report, Sample, Words
 from lexgraft.evaluation.scores import score
 from lexgraft.modeling import LexgraftForTranslation
-from lexgraft.modeling.adapters import Adapter, attach
+from lexgraft.modeling.adapters import Adapter
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.generation import translate
 from lexgraft.modeling.model import Direction
@@ -20,9 +20,9 @@ from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.sentences import LONGEST, pieces
 from lexgraft.modeling.words import Word, join, split
 
-from .adaptation import PAPER, Adaptation, AdapterSettings, Example
-from .data.joining import joined
+from .adaptation import FEW_SHOT, PAPER, Example, batches_of, learn, strength_of
 from .data.kit import Kit, Pair
+from .lessons import ReaderOf, hold_out, lessons, short_and_joined, usable_pairs
 from .lexicons.anchored import Anchoring
 from .lexicons.earlier import Earlier
 from .lexicons.guessing import guess_words
@@ -31,16 +31,11 @@ from .lexicons.writing import build_output
 
 logger = logging.getLogger(__name__)
 
-_HELD_OUT, _MOST_HELD_OUT = 0.15, 200
-_FEWEST_PAIRS = 60  # with fewer, too few are held out to tell whether an adapter helps
-_FOLDS, _LARGEST_FOLD = 3, 800
-_JOININGS = 4  # how often each pair is also part of a long one
 _SAMPLES = 3
 _READ = 500_000  # lines of text that are split into words
 _COUNTED = 2000  # sentences over which coverage is measured
 
 AdapterKind = Literal["checked", "paper", "none"]
-ReaderOf = Callable[[Sequence[Pair]], Reader]  # the lexicon that has these pairs
 
 
 @dataclass(frozen=True)
@@ -67,7 +62,7 @@ def build_pack(
     """
     settings, random = settings or PackSettings(), Random(0)
     pairs = random.sample(kit.pairs, len(kit.pairs))
-    held_out, learnt = _hold_out(pairs) if settings.adapter == "checked" else ([], pairs)
+    held_out, learnt = hold_out(pairs) if settings.adapter == "checked" else ([], pairs)
     text = [words for line in islice(kit.text, _READ) for words in _sentences(line, language)]
     on_stage("Building the lexicon")
     if settings.vectors or (earlier and earlier.lexicon.rows):
@@ -81,19 +76,18 @@ def build_pack(
 
     if held_out:
         on_stage("Training the adapter")
-        adaptation = Adaptation(model, AdapterSettings())
-        adaptation.learn(_lessons(learnt, reader_of, random))
+        adapter = learn(model, batches_of(model, lessons(learnt, reader_of, random), FEW_SHOT), FEW_SHOT)
         reader = reader_of(learnt)
         on_stage("Checking it on held-out pairs")
-        adapter = _check(adaptation, reader, held_out, report, random)
+        adapter = _check(model, adapter, reader, held_out, report, random)
         if not text:
             report.words.covered = Words.count(reader, [split(source) for source, _ in held_out]).covered
     else:
-        if settings.adapter == "paper" and (usable := _usable(pairs)):
+        if settings.adapter == "paper" and (usable := usable_pairs(pairs)):
             on_stage("Training the adapter")
-            adaptation = Adaptation(model, PAPER)
-            adaptation.learn([Example(final, *map(split, pair)) for pair in usable])
-            adapter, report.unchecked = adaptation.adapter(), f"trained on all {len(usable):,} pairs"
+            examples = [Example(final, *map(split, pair)) for pair in usable]
+            adapter = learn(model, batches_of(model, examples, PAPER), PAPER)
+            report.unchecked = f"trained on all {len(usable):,} pairs"
         elif adapter:
             report.unchecked = "the earlier pack's"
         shown = (text or [split(source)[:LONGEST] for source, _ in (pairs or kit.dictionary)[:_SAMPLES]])[:_SAMPLES]
@@ -141,42 +135,14 @@ def _sentences(line: str, language: str) -> list[list[Word]]:
     return pieces(line, language) if len(words) > LONGEST else [words] * bool(words)
 
 
-def _usable(pairs: list[Pair]) -> list[Pair]:
-    return [pair for pair in pairs if all(0 < len(split(side)) <= LONGEST for side in pair)]
-
-
-def _hold_out(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
-    """The held-out pairs, and those to learn from, which share no sentence with them."""
-    usable = _usable(pairs)
-    held_out = usable[: min(round(_HELD_OUT * len(usable)), _MOST_HELD_OUT)]
-    sentences = {side for pair in held_out for side in pair}
-    learnt = [pair for pair in pairs if sentences.isdisjoint(pair)]
-    is_enough = len(usable) >= _FEWEST_PAIRS and len(_usable(learnt[: 10 * _FEWEST_PAIRS])) >= _FEWEST_PAIRS / 2
-    return (held_out, learnt) if is_enough else ([], pairs)
-
-
-def _lessons(pairs: list[Pair], reader_of: ReaderOf, random: Random) -> list[Example]:
-    """Each pair is read with a lexicon that was built without it, as new sentences will be."""
-    lessons, taught = [], _usable(pairs)[: _FOLDS * _LARGEST_FOLD]
-    for fold in (taught[start::_FOLDS] for start in range(_FOLDS)):
-        inside = set(fold)
-        short, long = _examples(reader_of([pair for pair in pairs if pair not in inside]), fold, random)
-        lessons += short + long
-    return lessons
-
-
-def _examples(reader: Reader, pairs: list[Pair], random: Random) -> tuple[list[Example], list[Example]]:
-    """The pairs as they are, and joined."""
-    short = [(split(source), split(english)) for source, english in pairs]
-    long = [pair for _ in range(_JOININGS) for pair in joined(short, random)]
-    return [Example(reader, *pair) for pair in short], [Example(reader, *pair) for pair in long]
-
-
-def _check(adaptation: Adaptation, reader: Reader, pairs: list[Pair], report: Report, random: Random) -> Adapter | None:
+def _check(
+    model: LexgraftForTranslation, learnt: Adapter, reader: Reader, pairs: list[Pair], report: Report, random: Random
+) -> Adapter | None:
     """As much of the adapter as these pairs bear out. Their scores go into the report."""
-    model, (sources, references) = adaptation.model, zip(*pairs, strict=True)
-    strength = adaptation.strength(*_examples(reader, pairs, random))
-    adapter = adaptation.adapter(strength) if strength else None
+    sources, references = zip(*pairs, strict=True)
+    checks = [batches_of(model, examples, FEW_SHOT) for examples in short_and_joined(reader, pairs, random)]
+    strength = strength_of(model, learnt, checks)
+    adapter = learnt.scaled(strength) if strength else None
     plain = _translate(model, reader, None, list(map(split, sources)))
     adapted = _translate(model, reader, adapter, list(map(split, sources))) if adapter else plain
     report.check = Check(len(pairs), score(plain, references), score(adapted, references), strength)
@@ -187,7 +153,5 @@ def _check(adaptation: Adaptation, reader: Reader, pairs: list[Pair], report: Re
 def _translate(
     model: LexgraftForTranslation, reader: Reader, adapter: Adapter | None, sources: list[list[Word]]
 ) -> list[str]:
-    if adapter:
-        attach(model, adapter, adapter.name)
-    direction = Direction(reader, model.english_words, adapter.name if adapter else None)
+    direction = Direction(reader, model.english_words, adapter)
     return [join(found[0].words) for found in translate(model, direction, sources, SearchOptions())]

@@ -1,7 +1,7 @@
 """A recipe: everything about one base, read from YAML. Its paths are patterns inside a data folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from .lexicons.mapped import VectorSettings
 from .lexicons.space import SpaceSettings
 from .settings import load_settings
 
-Objective = Literal["translate", "pseudo", "mass", "bart"]
+Objective = Literal["translate", "backtranslate", "pseudo", "mass", "bart"]
 
 
 @dataclass
@@ -103,9 +103,16 @@ class Recipe:
     written: dict[str, int] = field(default_factory=dict)  # output words, for each target but English
     model: dict[str, Any] = field(default_factory=dict)  # `LexgraftConfig`
     training: TrainingSettings = field(default_factory=TrainingSettings)
+    teacher: str | None = None  # the base that back-translates: a folder or Hub id
     float8: bool = False  # store the weights at a byte each
     ship: list[str] = field(default_factory=list)  # base languages whose packs go with the base
     kits: dict[str, Kit] = field(default_factory=dict)  # new languages whose packs go with it
+
+    def lexicon_settings(self) -> dict[str, Any]:
+        """What a base's lexicons depend on, beside its data."""
+        return {
+            name: value for name, value in asdict(self).items() if name in ("space", "dictionaries", "text", "lexicons")
+        }
 
     def files(self, pattern: str, language: str = "") -> list[Path]:
         return sorted(Path(self.data).expanduser().glob(fill(pattern, language)))

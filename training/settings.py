@@ -1,29 +1,37 @@
 """YAML files, read into dataclasses and checked against their types."""
 
 import types
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import yaml
 
 Settings = TypeVar("Settings")
 
 
-def load_settings(kind: type[Settings], path: Path, overrides: Sequence[str] = ()) -> Settings:
+def load_settings(
+    kind: type[Settings], path: Path, overrides: Sequence[str] = (), changes: Mapping[str, Any] = {}
+) -> Settings:
     """`overrides` are like `training.steps=100`. A file may start from another, which it names as `extends`."""
     try:
         values = _read(path)
         for override in overrides:
             name, _, text = override.partition("=")
-            value = yaml.safe_load(text)
-            for key in reversed(name.split(".")):
-                value = {key: value}
-            values = _merged(values, value)
-        return _build(kind, values)
+            values = changed(values, {name: yaml.safe_load(text)})
+        return build(kind, changed(values, changes))
     except (yaml.YAMLError, TypeError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from error
+
+
+def changed(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`changes` are by dotted names. A name that ends in + adds to a list."""
+    for name, value in changes.items():
+        for key in reversed(name.split(".")):
+            value = {key: value}
+        values = _merged(values, value)
+    return values
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -34,11 +42,14 @@ def _read(path: Path) -> dict[str, Any]:
 def _merged(old: Any, new: Any) -> Any:
     """Sections are merged setting by setting. Anything else is replaced, and so is a section by an empty one."""
     if isinstance(old, dict) and isinstance(new, dict) and new:
-        return old | {name: _merged(old.get(name), value) for name, value in new.items()}
+        added = {name[:-1]: old.get(name[:-1], []) + value for name, value in new.items() if str(name).endswith("+")}
+        return (
+            old | {name: _merged(old.get(name), value) for name, value in new.items() if str(name)[-1] != "+"} | added
+        )
     return new
 
 
-def _build(kind: Any, value: Any) -> Any:
+def build(kind: Any, value: Any) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
     if is_dataclass(kind) and isinstance(kind, type):
         if unknown := set(_expect(dict, value)) - (known := {each.name for each in fields(kind)}):
@@ -46,15 +57,15 @@ def _build(kind: Any, value: Any) -> Any:
                 f"unknown setting {', '.join(map(str, unknown))}; here there are {', '.join(sorted(known))}"
             )
         hints = get_type_hints(kind)
-        return kind(**{name: _build(hints[name], inner) for name, inner in value.items()})
-    if origin is types.UnionType:
-        return None if value is None else _build(parts[0], value)
+        return kind(**{name: build(hints[name], inner) for name, inner in value.items()})
+    if origin in (types.UnionType, Union):
+        return None if value is None else build(parts[0], value)
     if origin is Literal and value not in parts:
         raise ValueError(f"{value!r} is none of {', '.join(parts)}")
     if origin is list:
-        return [_build(parts[0], inner) for inner in (value if isinstance(value, list) else [value])]
+        return [build(parts[0], inner) for inner in (value if isinstance(value, list) else [value])]
     if origin is dict:
-        return {_build(str, name): _build(parts[1], inner) for name, inner in _expect(dict, value).items()}
+        return {build(str, name): build(parts[1], inner) for name, inner in _expect(dict, value).items()}
     if kind is str and not isinstance(value, str):
         raise ValueError(f"{value!r} is not text; put it in quotes (YAML reads no and on as booleans)")
     if kind in (int, bool):

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from multiprocessing import get_context
@@ -13,14 +13,17 @@ from random import Random
 from typing import TypeVar
 
 import torch
+from filelock import FileLock
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
+from xxhash import xxh3_64_hexdigest
 
 from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.pack import ENGLISH
 
+from .backtranslation import Job, backtranslate
 from .data.corpora import read_pairs, read_sentences
-from .data.mixture import Mixture
+from .data.mixture import Feed, Mixture, plan
 from .data.sources import Source, find_sources
 from .lexicons.anchored import Anchoring
 from .lexicons.impoverish import impoverish
@@ -53,16 +56,24 @@ class Workspace:
         return Lexicon.load(self._path(f"lexicons/{language}-output-{self.recipe.written[language]}"))
 
     def mixture(self) -> Mixture:
-        sizes = json.loads((self.folder / _SIZES).read_text(encoding="utf-8"))
-        return Mixture(self.recipe, {source: sizes[source.key] for source in find_sources(self.recipe)})
+        sources = find_sources(self.recipe)
+        sizes = self._count(sources)
+        feeds = plan(self.recipe, {source: sizes[source.key] for source in sources})
+        feeds = [self._synthetic(feed) if feed.source.corpus.objective == "backtranslate" else feed for feed in feeds]
+        return Mixture(feeds, self.recipe.training)
 
     def prepare(self) -> None:
         """Build whatever is missing."""
-        recipe, sources = self.recipe, find_sources(self.recipe)
+        sources = find_sources(self.recipe)
         for folder in (self.folder, self.shared / "lexicons"):
             folder.mkdir(parents=True, exist_ok=True)
-        self._check_unchanged()
-        self._count(sources)
+        with FileLock(self.shared / "lexicons" / "lock"):  # runs that share them may start together
+            self._check_unchanged()
+            self._build_missing(sources)
+        self.mixture()  # which counts the sources, and makes the synthetic pairs
+
+    def _build_missing(self, sources: list[Source]) -> None:
+        recipe = self.recipe
         if not self._path("english").exists():
             self._save("english", build_space(self._english(sources), recipe.space, self.shared))
         tasks = [(code, variant) for variant in range(len(recipe.lexicons)) for code in recipe.languages]
@@ -72,6 +83,17 @@ class Workspace:
             if not self._path(name := f"lexicons/{code}-output-{size}").exists():
                 lexicon = self.lexicon(code, 0)
                 self._save(name, build_output(lexicon, output_words(lexicon, self._text(code, 100_000), size)))
+
+    def _synthetic(self, feed: Feed) -> Feed:
+        """The feed, with the teacher's back-translations of its text as its source."""
+        job = Job(str(Path(self.recipe.teacher or "").expanduser()), (), feed.task.target, feed.task.source)
+        name = xxh3_64_hexdigest(f"{job} {feed.source.key} {feed.size}".encode())
+        if not (path := self.folder / "synthetic" / f"{job.target}-{job.source}-{name}.tsv").exists():
+            backtranslate(
+                job, (text for text, _ in feed.source.rows(feed.size)), path, max(torch.cuda.device_count(), 1)
+            )
+        source = Source(path, feed.source.language, Corpus())
+        return feed._replace(source=source, size=self._count([source])[source.key])
 
     def _count(self, sources: list[Source]) -> dict[str, int]:
         """Once for each run, so that it resumes with the same rows."""
@@ -86,9 +108,7 @@ class Workspace:
 
     def _check_unchanged(self) -> None:
         """Lexicons from other settings would be used without a word."""
-        settings = asdict(self.recipe)
-        now = {name: settings[name] for name in ("space", "dictionaries", "text", "lexicons")}
-        record = self.shared / "lexicons" / "settings.json"
+        now, record = self.recipe.lexicon_settings(), self.shared / "lexicons" / "settings.json"
         if not record.exists():
             record.write_text(json.dumps(now), encoding="utf-8")
         before = json.loads(record.read_text(encoding="utf-8"))

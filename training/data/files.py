@@ -14,6 +14,7 @@ from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import infer_compression
 
 File = str | PathLike[str]
+RECORD_KINDS = ".jsonl", ".ndjson", ".parquet"
 Item = TypeVar("Item")
 LONGEST_LINE = 20_000_000  # bytes
 _SPARE_ROWS = 4  # a title and a header
@@ -50,6 +51,11 @@ def open_bytes(path: File) -> Iterator[BinaryIO]:
             yield file
     except (EOFError, OSError, lzma.LZMAError, zlib.error, BadZipFile) as error:
         raise ValueError(f"Cannot read {path}: {error}") from error
+
+
+def write_bytes(path: Path) -> BinaryIO:
+    """Compressed as its name says."""
+    return LocalFileSystem().open(str(path), "wb", compression="infer")
 
 
 def read_lines(path: File) -> Iterator[str]:

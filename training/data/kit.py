@@ -1,8 +1,9 @@
 """A kit: what a user has of a language, read from their files and checked."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from lexgraft.modeling.lexicon import Lexicon
@@ -34,6 +35,14 @@ class Kit:
     text: Sequence[str] = ()
     datasets: Sequence[str] = ()  # the Hub datasets among its sources
 
+    def with_frequent_words(self, size: int) -> "Kit":
+        """With only those of the dictionary's words that are most frequent in the text and pairs."""
+        sentences = [*self.text, *(source for source, _ in self.pairs)]
+        counts = Counter(fold(word.text) for sentence in sentences for word in split(sentence))
+        words = sorted(dict.fromkeys(fold(word) for word, _ in self.dictionary), key=lambda word: -counts[word])
+        kept = set(words[:size])
+        return replace(self, dictionary=[entry for entry in self.dictionary if fold(entry[0]) in kept])
+
 
 def read_kit(
     english: Lexicon,
@@ -54,7 +63,7 @@ def read_kit(
     datasets = [
         name.partition(":")[0] for name in (*dictionary, *pairs, *text) if isinstance(name, str) and is_dataset(name)
     ]
-    lines = [line for path in text for line in _text(path, language, text_used)]
+    lines = [line for path in text for line in read_text(path, language, text_used)]
     # A pair that came twice could be both learnt from and held out.
     return Kit(entries, list(dict.fromkeys(sentences)), lines, list(dict.fromkeys(datasets)))
 
@@ -100,7 +109,7 @@ def _english_share(english: Lexicon, keys: set[str]) -> float:
     return float((english.words.find(list(keys)) >= 0).mean()) if keys else 0.0
 
 
-def _text(path: File, language: str, used: int) -> list[str]:
+def read_text(path: File, language: str, used: int = TEXT_USED) -> list[str]:
     table, lines = Table(str(path), []), dict[str, int]()
     for number, line in _head(path, language, used):
         if fault := "as duplicates" if line in lines else text_fault(line):

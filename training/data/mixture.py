@@ -9,7 +9,7 @@ import numpy as np
 
 from lexgraft.modeling.pack import ENGLISH, FROM_ENGLISH, TO_ENGLISH
 
-from ..recipe import Objective, Recipe
+from ..recipe import Objective, Recipe, TrainingSettings
 from .sources import Row, Source
 
 
@@ -68,6 +68,11 @@ def plan(recipe: Recipe, sizes: dict[Source, int]) -> list[Feed]:
 
 def _tasks(source: Source, recipe: Recipe) -> Iterator[Task]:
     corpus, language = source.corpus, source.language
+    if corpus.objective == "backtranslate":  # the real text is always the target
+        yield from (
+            Task("translate", other, language) for other in (recipe.written if language == ENGLISH else [ENGLISH])
+        )
+        return
     if corpus.objective != "translate":
         yield Task(corpus.objective, language, language)
         return
@@ -80,8 +85,8 @@ def _tasks(source: Source, recipe: Recipe) -> Iterator[Task]:
 class Mixture:
     """What a pool holds depends on the seed and its number alone, so a run resumes from that number."""
 
-    def __init__(self, recipe: Recipe, sizes: dict[Source, int]) -> None:
-        self.feeds, self.settings = plan(recipe, sizes), recipe.training
+    def __init__(self, feeds: list[Feed], settings: TrainingSettings) -> None:
+        self.feeds, self.settings = feeds, settings
 
     def pools(self, first: int = 0) -> Iterator[Pool]:
         starts = sum(map(self._draw, range(first)), np.zeros(len(self.feeds), int)).tolist()

@@ -9,11 +9,10 @@ import sentencex
 
 from lexgraft.modeling.folders import hub_errors, is_hub_id
 
-from .files import File, check_file, kind_of, read_lines
+from .files import RECORD_KINDS, File, check_file, kind_of, read_lines
 
 Record = Mapping[str, Any]
 
-KINDS = ".jsonl", ".ndjson", ".parquet"
 is_english = re.compile(r"(english|eng?)([ _-]\w+| \(.*\))?", re.I).fullmatch
 is_gloss = re.compile(r"(translation|gloss|meaning|definition|target)s?", re.I).fullmatch
 is_label = re.compile(
@@ -30,7 +29,7 @@ def is_dataset(name: File) -> bool:
 
 
 def has_records(name: File) -> bool:
-    return is_dataset(name) or kind_of(name) in KINDS
+    return is_dataset(name) or kind_of(name) in RECORD_KINDS
 
 
 def read_records(name: File) -> Iterator[Record]:

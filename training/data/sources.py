@@ -76,5 +76,7 @@ def _check(corpus: Corpus, pattern: str, language: str, recipe: Recipe) -> None:
         raise ValueError(f"{pattern} names no language, so it is English text. Give it an `objective`.")
     if corpus.objective == "pseudo" and language != ENGLISH:
         raise ValueError(f"{pattern}: only English text can be made pseudo-foreign.")
-    if corpus.objective in ("mass", "bart") and language not in (ENGLISH, *recipe.written):
+    if corpus.objective == "backtranslate" and not recipe.teacher:
+        raise ValueError(f"{pattern} is to be back-translated, so the recipe needs a `teacher`.")
+    if corpus.objective != "translate" and language not in (ENGLISH, *recipe.written):
         raise ValueError(f"{pattern}: {corpus.objective} writes {language}, so that must be among the `written`.")

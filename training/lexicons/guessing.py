@@ -88,7 +88,7 @@ def _pool(
     for group in by_length([len(words) for words in sentences.sources], _BATCH):
         batch = sentences.batch(group, english.keys(model.device, model.dtype)).to(model.device)
         places = slot_of[batch.source].flatten()
-        sums.index_add_(0, places, model.encode(batch, None).states.flatten(0, 1).float())
+        sums.index_add_(0, places, model.encode(batch).states.flatten(0, 1).float())
         sightings += places.bincount(minlength=len(sightings))
     means = sums / sightings[:, None].clamp(min=1)
     return model.head.guess(means[:-1].to(model.dtype)).float(), sightings[:-1]

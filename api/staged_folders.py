@@ -1,4 +1,4 @@
-"""Files and folders that are written whole or not at all, and never over someone's work unasked."""
+"""Packs and bases that are written whole or not at all, and never over someone's work unasked."""
 
 import shutil
 from collections.abc import Iterator
@@ -31,17 +31,6 @@ def staged_folder(out: Path, overwrite: bool, marker: str = MANIFEST) -> Iterato
         finally:
             if old and not out.exists():
                 old.rename(out)
-
-
-@contextmanager
-def staged_file(out: Path, overwrite: bool) -> Iterator[Path]:
-    """A path of the same name, which becomes `out` once it is written."""
-    if out.exists() and not (overwrite and out.is_file()):
-        raise FileExistsError(f"{out} exists already." + " To replace it, use --overwrite." * out.is_file())
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".lexgraft-", dir=out.parent) as stage:
-        yield Path(stage, out.name)
-        Path(stage, out.name).replace(out)
 
 
 def _is_empty(folder: Path) -> bool:

@@ -1,0 +1,1 @@
+"""Experiments: grids of packs or of bases, scored and drawn."""
