@@ -17,6 +17,7 @@ from .guards import Guards
 from .network import NEVER
 from .search import Hypothesis, SearchOptions, search
 from .shortlist import Shortlist, near_words
+from .tags import with_tags, without_tags
 from .trust import assess
 from .words import Word, is_literal, is_wordy
 
@@ -91,12 +92,16 @@ def translate(
     # With no word to translate, there is nothing for a model to do but invent.
     results = [[Translation(list(words))] * options.results for words in sources]
     wordy = [index for index, words in enumerate(sources) if any(is_wordy(word.text) for word in words)]
-    plain = {index: surface.plain(sources[index]) for index in wordy}
+    bare = {index: without_tags(sources[index]) for index in wordy}
+    plain = {index: surface.plain(words) for index, words in bare.items()}
+    target = model.languages.get(direction.vocabulary.language, model.languages["en"]).reader
     assessed = assess(direction.reader, list(plain.values()), direction.vocabulary.is_latin) if wordy else []
     familiarity, copies = dict(zip(wordy, assessed, strict=True)), model.config.copy_words
+    restores = copies and options.max_words is None
 
     def finish(index: int, words: list[Word], score: float) -> Translation:
-        words = surface.like(sources[index], surface.with_symbols(plain[index], words) if copies else words)
+        words = surface.like(bare[index], surface.with_symbols(plain[index], words) if restores else words)
+        words = with_tags(sources[index], words, direction.reader, target)
         return Translation(words, score, familiarity[index].confidence(score), familiarity[index].unknown)
 
     searched = []

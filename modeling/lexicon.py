@@ -17,6 +17,7 @@ from .ngrams import NgramRows, Relatives, compact
 from .storage import Arrays, Rows, WordList, map_arrays, part, unit, unpack_strings
 from .words import fold, has_letters
 
+_GLOSSES, _FREQUENT = 24_000, 0.4  # the words that `nearest` chooses from, and the weight of their commonness
 _SPELT_ALIKE = 0.9  # the closeness of an unseen word whose n-grams all have rows
 
 
@@ -125,6 +126,7 @@ class Lexicon:
                 closeness[unseen] = _SPELT_ALIKE * found
         if self.matrix is not None:
             vectors = vectors @ self.matrix
+            glosses = self.english.nearest(unit(vectors)) if self.english else glosses
         support = (self.evidence.support[places] if self.evidence and not self.rows else np.ones(len(keys))) * known
         commonness = self.words.commonness(places) * (places >= 0)
         return Reading(unit(vectors), closeness, support, translated, agreement.clip(max=1), commonness, glosses)
@@ -133,6 +135,18 @@ class Lexicon:
         """Of the words at these places of the list, in a lexicon that has rows."""
         assert self.rows is not None
         return unit(self.rows[places] if self.matrix is None else self.rows[places] @ self.matrix)
+
+    def nearest(self, vectors: np.ndarray) -> list[str]:
+        """The common word nearest to each unit vector, or "" for a zero one. Frequent words win near ties."""
+        places, table, bias = self._common_words
+        chunks = np.array_split(vectors.astype(np.float32), len(vectors) // 500 + 1)
+        found = places[np.concatenate([(chunk @ table.T + bias).argmax(axis=1) for chunk in chunks])]
+        return [self.words.spellings[place] if row.any() else "" for place, row in zip(found, vectors, strict=True)]
+
+    @cached_property
+    def _common_words(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        places = np.argsort(-self.words.counts, kind="stable")[:_GLOSSES]
+        return places, self.vectors_at(places), _FREQUENT * self.words.commonness(places)
 
     def relatives(self, keys: Sequence[str]) -> tuple[csr_matrix, np.ndarray]:
         """`Relatives.find`, with columns that are places in the word list."""

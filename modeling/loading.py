@@ -15,15 +15,15 @@ Folder = str | PathLike[str]  # or a Hub id
 def load_model(
     model: Folder | LexgraftForTranslation, packs: Iterable[Folder] = (), device: str | torch.device | None = None
 ) -> LexgraftForTranslation:
-    if not isinstance(model, LexgraftForTranslation):
-        place = torch.device(device or best_device())
-        hook = set_tqdm_hook(
-            lambda make, args, options: make(*args, **options | {"disable": True})
-        )  # it takes an instant
-        try:
-            model = LexgraftForTranslation.from_pretrained(model, dtype=best_dtype(place)).to(place)
-        finally:
-            set_tqdm_hook(hook)
+    loaded = model if isinstance(model, LexgraftForTranslation) else _read(model, torch.device(device or best_device()))
     for pack in packs:
-        model.load_adapter(pack)
-    return model.eval()
+        loaded.load_adapter(pack)
+    return loaded.eval()
+
+
+def _read(folder: Folder, device: torch.device) -> LexgraftForTranslation:
+    hook = set_tqdm_hook(lambda make, args, options: make(*args, **options | {"disable": True}))  # it takes an instant
+    try:
+        return LexgraftForTranslation.from_pretrained(folder, dtype=best_dtype(device)).to(device)
+    finally:
+        set_tqdm_hook(hook)

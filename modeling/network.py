@@ -28,7 +28,8 @@ class Memory(NamedTuple):
     lora: Lora  # the call's adapter
 
     def select(self, sentences: Tensor) -> "Memory":
-        return Memory(*(tensor[sentences] for tensor in self[:-1]), self.lora)  # type: ignore[call-arg]
+        states, mask, pointers, keys = (tensor[sentences] for tensor in self[:4])
+        return Memory(states, mask, pointers, keys, self.lora)
 
 
 def key_width(config: LexgraftConfig) -> int:

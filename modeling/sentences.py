@@ -22,8 +22,10 @@ def pieces(text: str, language: str) -> list[list[Word]]:
     sentences: list[list[Word]] = []
     for passage in _AFTER_FULL_STOP.split(" ".join(text.split())):
         for words in filter(None, map(split, sentencex.segment(language, passage))):
+            while sentences and words and words[0].text.startswith("</"):  # it closes the last sentence
+                sentences[-1].append(words.pop(0)._replace(glued=True))
             # Where sentences start with capitals, a stop before lower case is an ordinal's or an abbreviation's.
-            if sentences and not sentences[-1][0].text.islower() and words[0].text.islower():
+            if sentences and (not words or (not sentences[-1][0].text.islower() and words[0].text.islower())):
                 sentences[-1] += words
             else:
                 sentences.append(words)

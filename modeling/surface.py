@@ -29,7 +29,7 @@ def like(source: Sequence[Word], translation: Sequence[Word]) -> list[Word]:
 
 
 def with_symbols(source: Sequence[Word], translation: Sequence[Word]) -> list[Word]:
-    """Put back, about where they stood, the numbers, URLs, addresses, tags and emoji that a translation lacks."""
+    """Put back, about where they stood, the numbers, URLs, addresses and emoji that a translation lacks."""
     words, written = list(translation), Counter(word.text for word in translation)
     digits = "".join(text for text in written if text.isdigit())
     for place, word in enumerate(source):

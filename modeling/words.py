@@ -28,6 +28,7 @@ _PLAIN_FORMS = str.maketrans(
 )
 
 _is_word = regex.compile(_WORD).fullmatch
+is_tag = regex.compile(_TAG).fullmatch
 _is_number_with_ending = regex.compile(r"(\d+)(\p{L}[\p{L}\p{M}]*)").fullmatch
 _NOT_LATIN = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}][^\p{Latin}\p{Common}]*")
 _LATIN_MARKS = str.maketrans("،、，؛؟？！।॥。۔።", ",,,;??!.....")

@@ -1,5 +1,5 @@
-# The first paper's way at the size of a laptop: fastText and RCSLS lexicons, its plain model, Adam's rival Muon
-# for speed, and a last stage with von Mises-Fisher noise. The vectors come from little text.
+# The first paper's lexicons at the size of a laptop: fastText vectors from little text, mapped by RCSLS, and a last
+# stage with von Mises-Fisher noise. The network can copy, since so short a run would lose every name and number.
 name: lexgraft-paper-small
 data: data
 
@@ -30,21 +30,17 @@ model:
   decoder_attention_heads: 4
   dropout: 0.0
   output_words: 24000
-  word_features: false
-  copy_words: false
-  predict_shapes: false
   guess_words: false
-  block_loops: false
 
 training:
-  steps: 2400
+  steps: 1500
   batch_tokens: 2048
   pool: 2048
   sample_by: corpus
   noisy: 0.25
   learning_rate: 3.0e-3
   warmup: 40
-  validate_every: 400
+  validate_every: 375
 
 validation:
   files: test/flores-dev/{language}.txt.xz

@@ -8,11 +8,11 @@ from lexgraft import grafting
 from lexgraft.cli import main
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.words import join, split
-from lexgraft.training.adaptation import Adaptation, AdapterSettings, Example
+from lexgraft.training.adaptation import AdapterSettings, Example, batches_of, learn, strength_of
 from lexgraft.training.data.joining import joined
+from lexgraft.training.lessons import hold_out
 from lexgraft.training.lexicons.anchored import Anchoring
 from lexgraft.training.lexicons.guessing import guess_words
-from lexgraft.training.packs import _hold_out
 from toy import DICTIONARY, make_pairs
 
 
@@ -104,22 +104,21 @@ def test_an_adapter_is_kept_only_if_every_check_gains(translator):
     reader = Reader(Anchoring(translator.model.english, DICTIONARY).build(), translator.model.english)
 
     def examples(pairs):
-        return [Example(reader, split(source), split(english)) for source, english in pairs]
+        return batches_of(translator.model, [Example(reader, *map(split, pair)) for pair in pairs], settings)
 
-    before = translator.model.identity()
-    adaptation = Adaptation(translator.model, AdapterSettings(steps=20, batch_tokens=256))
-    adaptation.learn(examples(make_pairs(100)))
+    before, settings = translator.model.identity(), AdapterSettings(20, 256, learning_rate=1e-2, warmup=2)
+    adapter = learn(translator.model, examples(make_pairs(100)), settings)
     like = make_pairs(20, seed=1)
     glosses = dict(DICTIONARY)
     unlike = [(text, " ".join(map(glosses.get, text[:-1].lower().split())).capitalize() + ".") for text, _ in like]
-    assert adaptation.strength(examples(like)) > 0
-    assert adaptation.strength(examples(like), examples(unlike)) == 0
+    assert strength_of(translator.model, adapter, [examples(like)]) > 0
+    assert strength_of(translator.model, adapter, [examples(like), examples(unlike)]) == 0
     assert translator.model.identity() == before
 
 
 def test_held_out_sentences_are_not_learnt_from():
     pairs = [(f"bron {number // 2}", f"source {number}") for number in range(200)]
-    held_out, learnt = _hold_out(Random(0).sample(pairs, 200))
+    held_out, learnt = hold_out(Random(0).sample(pairs, 200))
     assert len(held_out) == 30
     assert len(learnt) >= 140
     assert not {source for source, _ in held_out} & {source for source, _ in learnt}

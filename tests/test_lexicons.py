@@ -8,6 +8,7 @@ from lexgraft.modeling.morphology import Morphology
 from lexgraft.modeling.ngrams import NgramRows, count_ngrams
 from lexgraft.modeling.storage import Rows, WordList, unit
 from lexgraft.training.lexicons.anchored import Anchoring
+from lexgraft.training.lexicons.anchors import anchors_of
 from lexgraft.training.lexicons.glosses import senses
 from toy import DICTIONARY, make_pairs, make_space
 
@@ -39,6 +40,21 @@ def test_pairs_alone_give_the_dictionary():
 def test_each_sense_counts_and_notes_do_not():
     entries = [("huis", "house; home"), ("loop", "to walk (v.)"), ("Suid-Afrika", "South Africa")]
     assert senses(entries) == [("huis", "house"), ("huis", "home"), ("loop", "walk"), ("Suid-Afrika", "South Africa")]
+
+
+def test_an_entry_with_capitals_hyphens_and_several_words_is_used(translator):
+    entries = [("Suid-Afrika", "South Africa"), ("nie een", "none"), ("nie", "not"), ("huis", "house")]
+    anchors = anchors_of(Anchoring(translator.model.english, entries).build())
+    assert set(anchors["suid-afrika"].links) == {"south", "africa"} and "none" in anchors["een"].links
+
+
+def test_a_frequent_word_takes_a_frequent_sense_from_a_rare_one(translator):
+    entries = [("ta", "the"), ("kilu", "the"), ("kilu", "river"), ("mo", "and")]
+    lexicons = (
+        Anchoring(translator.model.english, entries, text).build() for text in ([], ["ta mo " * 500 + "kilu"] * 60)
+    )
+    before, after = (anchors_of(lexicon)["kilu"].links for lexicon in lexicons)
+    assert after["river"] > 2 * before["river"] and sum(after.values()) == pytest.approx(sum(before.values()), rel=0.01)
 
 
 def test_affixes_are_learnt_and_compounds_split():

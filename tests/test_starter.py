@@ -1,5 +1,6 @@
 """The shipped base, through `Translator`, `generate` and the command line."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,9 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import lexgraft
 from lexgraft.evaluation.scores import score
+from lexgraft.modeling import generation
+from lexgraft.modeling.search import SearchOptions
+from lexgraft.modeling.words import split
 from lexgraft.training.data.files import read_lines
 
 
@@ -44,12 +48,26 @@ def test_each_sentence_of_a_line_is_translated(translate):
         ("Ja. 😆 Dit is koud.", ["😆", "cold"]),
         ("Thandeka Zwelithini het 4 817 boeke.", ["Thandeka Zwelithini", "4", "817"]),
         ("Sien https://example.org/a?b=1 of skryf aan a@example.org.", ["https://example.org/a?b=1", "a@example.org"]),
-        ("Hy sê «ja» & <b>nee</b>.", ["<b>", "</b>"]),
+        ("Hy sê «ja» & <b>nee</b>.", ['"yes"', " & <b>no</b>."]),
+        ("Die <i>groot hond</i> eet.", ["dog</i> ", " <i>"]),
+        ("<p>Ek het die <b>huis</b> gekoop.</p>", ["<p>I ", " <b>house</b>", ".</p>"]),
     ],
 )
 def test_names_numbers_and_symbols_come_once(translate, text, kept):
     translation = translate(text)
     assert [translation.count(each) for each in kept] == [1] * len(kept), translation
+
+
+@given(
+    st.lists(st.sampled_from(["die ", "huis", " is ", "koud", ".", "<b>", "</b>", "<i>", "</i>", "<br/>"]), max_size=12)
+)
+def test_tags_come_back_in_their_order(translator, parts):
+    (translation,) = translator.translate(["".join(parts)], "af")
+    assert re.findall("<.*?>", translation) == [part for part in parts if "<" in part]
+
+
+def test_other_ways_to_type_a_text_give_its_translation(translate):
+    assert translate("Dit is ’n dag met ree\u0308n.") == translate("Dit is 'n dag met reën.")
 
 
 def test_names_in_other_scripts_are_romanised(translate):
@@ -67,8 +85,8 @@ def test_capitals_give_the_same_words(translate):
 
 def test_every_stretch_of_a_very_long_sentence_is_translated(translate):
     translation = translate(" ".join(f"die man het {number} boeke gekoop" for number in range(1000, 1500)))
-    kept = [str(number) in translation for number in range(1000, 1500)]
-    assert all(sum(kept[start : start + 20]) > 10 for start in range(0, 500, 20))
+    assert sorted(map(int, re.findall(r"\d+", translation))) == list(range(1000, 1500))
+    assert translation.count("book") > 400
 
 
 def test_unknown_words_are_passed_through_and_reported(translator):
@@ -118,6 +136,16 @@ from transformers import AutoConfig
 print(AutoConfig.from_pretrained(lexgraft.STARTER).model_type)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "lexgraft\n"
+
+
+def test_the_shortlist_changes_few_translations():
+    model, texts = (
+        AutoModelForSeq2SeqLM.from_pretrained(lexgraft.STARTER),
+        ["Die apteker verkoop medisyne.", "Die olifante drink by die rivier.", "Ons het die vergadering uitgestel."],
+    )
+    sources, direction = list(map(split, texts)), model.direction("af", "en")
+    short, full = (generation.translate(model, direction, sources, SearchOptions(shortlist=on)) for on in (True, False))
+    assert [found[0].words for found in short] == [found[0].words for found in full]
 
 
 def test_the_starter_is_at_most_50_megabytes():

@@ -12,6 +12,7 @@ import pycld2
 _TOGETHER = dict.fromkeys(["HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC"], "CJK")
 _has_beyond_latin = re.compile("[^\0-\u036f\u1e00-\u1eff\u2000-\u20cf]").search
 _FEWEST_WORDS = 4  # with fewer, nothing can be told
+_SMALL_GROUP = 0.02  # of the largest
 _FAMILIAR = 0.55  # of the usual share of a line's words that are the language's
 
 
@@ -32,7 +33,12 @@ class Language:
         counts = Counter(word for line in main for word in set(_plain_words(line)))
         self.words = {word for word, count in counts.items() if count > 1}
         self.least = _FAMILIAR * median(map(self._familiarity, main)) if main else 0.0
-        self.labels = {"un", *(name for name, lines in groups.items() if median(map(self._familiarity, lines)) >= self.least)}
+        # A few lines of the language that quote English must not make all English welcome.
+        large = {name: lines for name, lines in groups.items() if len(lines) > _SMALL_GROUP * len(main)}
+        self.labels = {
+            "un",
+            *(name for name, lines in large.items() if median(map(self._familiarity, lines)) >= self.least),
+        }
 
     def has_other_script(self, line: str) -> bool:
         return bool(self.script) and _script(line, self.script) not in ("", self.script)
@@ -42,7 +48,7 @@ class Language:
 
     def _familiarity(self, line: str) -> float:
         words = _plain_words(line)
-        return sum(map(self.words.__contains__, words)) / len(words) if len(words) >= _FEWEST_WORDS else 1.0
+        return (sum(map(self.words.__contains__, words)) + 1) / (len(words) + 1) if len(words) >= _FEWEST_WORDS else 1.0
 
 
 def _plain_words(line: str) -> list[str]:

@@ -19,7 +19,7 @@ def read_tests(patterns: Mapping[str, str], directions: Sequence[Sequence[str]],
     """
     tests = []
     for domain, pattern in patterns.items():
-        if not (found := [(*way, sides) for way in directions if (sides := _sides(pattern, *way))]):
+        if not (found := [(a, b, sides) for a, b in directions if (sides := _sides(pattern, a, b))]):
             raise FileNotFoundError(f"There is no {pattern} for any of these languages.")
         tests += [TestSet(domain, source, target, a[::every], b[::every]) for source, target, (a, b) in found]
     if missing := {tuple(way) for way in directions} - {(test.source, test.target) for test in tests}:
