@@ -17,7 +17,8 @@ from lexgraft.modeling.pack import ENGLISH, Pack
 from lexgraft.training.data.files import read_lines
 from lexgraft.training.data.kit import read_kit
 from lexgraft.training.lexicons.anchored import Anchoring
-from lexgraft.training.packs import build_pack
+from lexgraft.training.lexicons.mapped import VectorSettings
+from lexgraft.training.packs import PackSettings, build_pack
 
 
 def main() -> None:
@@ -30,13 +31,16 @@ def main() -> None:
     parser.add_argument("--lexicon-only", action="store_true", help="no guesses and no adapter")
     parser.add_argument("--no-text", action="store_true", help="leave the kit's plain text out")
     parser.add_argument("--words", type=int, help="keep only this many of the dictionary's most frequent words")
+    parser.add_argument("--method", choices=["anchored", "rcsls"], default="anchored")
+    parser.add_argument("--adapter", choices=["checked", "paper"], default="checked")
     parser.add_argument("--shipped", action="store_true", help="score the model's own packs")
-    parser.add_argument("--from-english", action="store_true", help="the other direction, with --shipped")
+    parser.add_argument("--pack", action="append", default=[], help="score this pack")
+    parser.add_argument("--from-english", action="store_true", help="the other direction, with --shipped or --pack")
     options = parser.parse_args()
 
-    translator, rows = Translator(options.model), []
+    translator, rows = Translator(options.model, options.pack), []
     for language in options.languages:
-        row = {"": language} | ({} if options.shipped else _graft(translator, language, options))
+        row = {"": language} | ({} if options.shipped or options.pack else _graft(translator, language, options))
         source, target = (ENGLISH, language) if options.from_english else (language, ENGLISH)
         rows.append(row | _measure(translator, source, target, options))
         if len(rows) == 1:
@@ -53,8 +57,9 @@ def _graft(translator: Translator, language: str, options: argparse.Namespace) -
     if options.lexicon_only:
         pack = Pack(language, Anchoring(model.english, kit.dictionary, kit.text).build(kit.pairs))
     else:
-        pack, report = build_pack(model, language, kit)
-        strength = report.check.strength if report.check else 0
+        settings = PackSettings(VectorSettings() if options.method == "rcsls" else None, options.adapter)
+        pack, report = build_pack(model, language, kit, settings)
+        strength = report.check.strength if report.check else len(pack.adapters)
     model.add_pack(pack)
     return {"Build": f"{time.perf_counter() - start:.0f} s", "Adapter": f"{strength:.0%}"}
 

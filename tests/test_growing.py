@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import lexgraft
 from lexgraft.cli import main
 from lexgraft.modeling.pack import Pack
+from lexgraft.training.data.tables import read_glossary
 from lexgraft.training.lexicons.anchors import anchors_of
 from toy import DICTIONARY, make_model, make_pack
 
@@ -54,6 +55,12 @@ def test_the_command_takes_a_glossary_and_refuses_a_contradiction(tmp_path, caps
     assert main(command) == 0 and "villa" in capsys.readouterr().out
     (tmp_path / "terms.csv").write_text("huis,villa\nHuis,hut\n")
     assert main(command) == 1 and "both 'villa' and 'hut'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("content", ["house,Bude", "English,German\nhouse,Bude", "German,English\nBude,house"])
+def test_a_glossary_out_of_english_follows_its_header(tmp_path, content):
+    (tmp_path / "terms.csv").write_text(content)
+    assert read_glossary(tmp_path / "terms.csv", "en", "de") == [("house", "Bude")]
 
 
 @pytest.mark.parametrize("name", ["gaps.xlsx", "gaps.csv"])

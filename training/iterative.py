@@ -65,7 +65,8 @@ class BackTranslation:
             learnt = self._learn(reads, writes, self.english, self.pairs, READING)
             reads = reads._replace(adapter=learnt.scaled(_READING_STRENGTH))
         adapters = {TO_ENGLISH: reads.adapter, FROM_ENGLISH: writes.adapter}
-        return replace(pack, output=output, adapters={way: adapter for way, adapter in adapters.items() if adapter})
+        kept = {way: adapter for way, adapter in adapters.items() if adapter}
+        return replace(pack, output=output, adapters=kept, report=pack.report | {"check": None})  # it was another's
 
     def _learn(
         self,

@@ -1,6 +1,7 @@
 # The score against the number of pairs, with the whole dictionary and text.
 data: data
 tests: {FLORES: "test/flores-devtest/{language}.txt.xz"}
+every: 2
 pack:
   language: is
   dictionary: new/{language}/dictionary.tsv.xz

@@ -1,6 +1,7 @@
 # The score against the lines of plain text, with the whole dictionary and 500 pairs.
 data: data
 tests: {FLORES: "test/flores-devtest/{language}.txt.xz"}
+every: 2
 pack:
   language: is
   dictionary: new/{language}/dictionary.tsv.xz

@@ -4,6 +4,7 @@ import lzma
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -64,8 +65,8 @@ def read_lines(path: File) -> Iterator[str]:
         yield from decode_lines(file, str(path))
 
 
-def decode_lines(lines: Iterable[bytes], name: str) -> Iterator[str]:
-    for number, line in enumerate(lines, 1):
+def decode_lines(file: BinaryIO, name: str) -> Iterator[str]:
+    for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), b""), 1):
         if len(line) > LONGEST_LINE:
             raise ValueError(f"{name}, line {number}: it is longer than the limit of {LONGEST_LINE:,} bytes.")
         try:

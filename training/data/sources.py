@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from glob import has_magic
 from itertools import count, islice
 from pathlib import Path
 from random import Random
@@ -11,6 +12,7 @@ from lexgraft.modeling.pack import ENGLISH
 from ..recipe import Corpus, Recipe, fill
 from .corpora import read_pairs, read_sentences
 
+_MIXED = 20  # times the cap, beyond which a domain counts as no larger
 Row = tuple[str, str]  # a pair, with English second; or a sentence, twice
 
 
@@ -36,8 +38,9 @@ class Source:
 
     def size(self) -> int:
         """Counted no further than it can matter: a web crawl would take days."""
-        cap, is_alone = self.corpus.cap, len(self.corpus.files + self.corpus.datasets) == 1
-        return sum(1 for _ in self.rows(cap and cap * (1 if is_alone else 20)))
+        cap, names = self.corpus.cap, self.corpus.files + self.corpus.datasets
+        is_mixed = len(names) > 1 or has_magic(names[0] if names else "")
+        return sum(1 for _ in self.rows(cap and cap * (_MIXED if is_mixed else 1)))
 
     def shuffled(self, size: int, start: int, block: int, seed: str) -> Iterator[Row]:
         """Its first `size` rows over and over, shuffled a block at a time. `start` is how many to pass over."""

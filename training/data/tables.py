@@ -67,6 +67,8 @@ def read_table(source: Input, limit: int, of_words: bool = False, language: str 
 def read_glossary(source: Input, language: str, target: str) -> list[tuple[str, str]]:
     """Terms with their translations. The source comes first, unless the file says which side is English."""
     table = read_table(source, _TERMS, True, target if language == "en" else language)
+    if language == "en" and not table.has_english_second and is_english(table.lines[0].cells[0]):
+        table.skip("as a header", [table.lines[0].number])
     logger.info("%s", table)
     first = int(language == "en" and table.has_english_second)
     return [(line.cells[first], line.cells[1 - first]) for line in table.lines]
