@@ -100,9 +100,12 @@ def _earlier(update: Folder, language: str, base: LexgraftForTranslation) -> Pac
     pack, misfit = Pack.load(folder, None, base.english), Manifest.load(folder).misfit(base.identity())
     if pack.language != language:
         raise ValueError(f"{update} is a pack for {pack.language}, not for {language}.")
-    if misfit and pack.adapters:
-        logger.warning("%s was built for another base, so its adapters are left out. New ones need the pairs.", update)
-    return replace(pack, adapters={}) if misfit else pack
+    if not misfit:
+        return pack
+    if pack.adapters or pack.output:
+        needs = "To write the language it needs --english again" if pack.output else "A new one needs the pairs again"
+        logger.warning("%s was built for another base, so its adapters are left out. %s.", update, needs)
+    return replace(pack, adapters={}, output=None)
 
 
 def _listed(files: Any) -> Sequence[Any]:

@@ -91,7 +91,7 @@ class Report:
         if words.dictionary + words.pairs < _FEW_WORDS:
             lines.append("This is very few words: most of any real text will be left untranslated. Add more entries.")
         if self.unchecked:
-            return [*lines, f"Adapter: {self.unchecked}. No pairs were held out, so there is no score."]
+            return [*lines, f"Adapter: {self.unchecked}. It has no held-out score."]
         if check is None:
             return [*lines, "Adapter: none, and no score. No pairs were held out."]
         lines.append(f"Held-out score ({check.pairs} pairs): {check.adapted}.")

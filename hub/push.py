@@ -1,5 +1,6 @@
 """Publishing a pack or a base."""
 
+import json
 import logging
 from os import PathLike
 from pathlib import Path
@@ -50,6 +51,12 @@ def push_to_hub(
     there = [each.rfilename.removeprefix(prefix) for each in info.siblings or () if each.rfilename.startswith(prefix)]
     if _is_other(there, marker):
         raise ValueError(f"{repo_id}/{prefix} holds something else. Push to a new repository, or to a subfolder.")
+    if marker == MANIFEST and MANIFEST in there:
+        with hub_errors(repo_id, _FAILED):
+            remote = Path(api.hf_hub_download(repo_id, prefix + MANIFEST, revision=info.sha))
+        theirs, language = (json.loads(path.read_bytes()).get("language") for path in (remote, folder / MANIFEST))
+        if theirs != language:
+            raise ValueError(f"{repo_id}/{prefix} holds a pack for {theirs}. Push to a new repository, or a subfolder.")
     if private and not info.private:
         raise ValueError(f"{repo_id} exists and is public. To publish there, say so: --public, or private=False.")
 
@@ -83,9 +90,7 @@ def _card(folder: Path) -> ModelCard:
 
 def _is_other(names: list[str], marker: str) -> bool:
     """Whether these are the files of some other model, whose card would be replaced."""
-    return marker not in names and any(
-        "/" not in name and name.endswith((".json", ".safetensors", ".bin")) for name in names
-    )
+    return marker not in names and any("/" not in name and not name.startswith((".", CARD, "LICEN")) for name in names)
 
 
 def _is_in(name: str, packs: set[str]) -> bool:

@@ -38,4 +38,6 @@ def own_files(folder: Path) -> list[str]:
 def check_whole(folder: Path) -> list[pack.Manifest]:
     """The manifests of the pack, or of the base's packs."""
     is_pack = marker_of(folder) == pack.MANIFEST
+    if not is_pack and not ((folder / "config.json").is_file() and any(folder.glob("model*.safetensors"))):
+        raise ValueError(f"The base {folder} is incomplete: its config.json or its weights are missing.")
     return [pack.Manifest.load(each) for each in ([folder] if is_pack else sorted(folder.glob(f"{PACKS_FOLDER}/*/")))]

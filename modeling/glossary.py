@@ -7,6 +7,7 @@ from .embedding import CLOSENESS, KNOWN, Entry, Reader
 from .generation import Translation, translate
 from .model import Direction, LexgraftForTranslation
 from .search import SearchOptions
+from .surface import in_capitals, in_sentence_case, is_shouted
 from .words import Case, Word, case_of, fold, join, split, with_case
 
 _TERM = "\x1e"  # marks a word of a chosen translation in a source. No text splits into it
@@ -53,6 +54,8 @@ def translate_with_terms(
     built around it. If the model writes something else, the term is replaced by a tag, which is always carried over.
     """
     terms = [glossary.find(words) for words in sources]
+    shouted = [is_shouted(words) and bool(found) for words, found in zip(sources, terms, strict=True)]
+    sources = [in_sentence_case(words) if is_loud else words for words, is_loud in zip(sources, shouted, strict=True)]
     reader = _TermReader(direction.reader, model.languages[direction.vocabulary.language].reader)
     offers = translate(model, direction._replace(reader=reader), list(map(_offered, sources, terms)), options, on_done)
     results, missed = [found[0] for found in offers], []
@@ -64,7 +67,10 @@ def translate_with_terms(
     again = translate(model, direction, [_tagged(sources[index], terms[index]) for index in missed], options)
     for index, (result, *_) in zip(missed, again, strict=True):
         results[index] = result._replace(words=_untagged(result.words, terms[index]))
-    return results
+    return [
+        each._replace(words=in_capitals(each.words)) if is_loud else each
+        for each, is_loud in zip(results, shouted, strict=True)
+    ]
 
 
 class _TermReader(Reader):
@@ -102,6 +108,9 @@ def _accepted(translation: Sequence[Word], terms: Sequence[Term]) -> list[Word] 
     found = Glossary((text, text) for text in wanted.values()).find(words)
     if sorted(_keys(term.translation) for term in found) != sorted(_keys(term.translation) for term in terms):
         return None
+    marks = {word.text for term in terms for word in term.translation if not word.text[0].isalnum()}
+    if any(word.glued and word.text in marks for term in found for word in words[term.end : term.end + 1]):
+        return None  # C+++
     return _spelt(words, found)
 
 

@@ -17,6 +17,7 @@ PAD, END, GLUE, SOURCE, TARGET, TEXT = range(len(SPECIAL_TOKENS))
 # `words.split` never leaves control characters in a word, so these ids are simply the first bytes.
 SIZE = 256
 
+_INNER_SPACE = "\x7f"  # within a tag
 _is_code = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,34}").fullmatch
 _HEADER = re.compile(rb"\x03([\w-]+)\x04([\w-]+)\x05")
 _WORD = re.compile(r"(\x02?)([^\x00-\x20]+)")
@@ -33,7 +34,9 @@ def header(source: str, target: str) -> list[int]:
 
 
 def encode(words: Iterable[Word]) -> list[int]:
-    return list("".join((chr(GLUE) if glued else " ") + text for text, glued in words)[1:].encode())
+    return list(
+        "".join((chr(GLUE) if glued else " ") + text.replace(" ", _INNER_SPACE) for text, glued in words)[1:].encode()
+    )
 
 
 def decode(ids: Sequence[int]) -> tuple[tuple[str, str] | None, list[Word]]:
@@ -42,4 +45,4 @@ def decode(ids: Sequence[int]) -> tuple[tuple[str, str] | None, list[Word]]:
     tags = _HEADER.match(data)
     text = data[tags.end() if tags else 0 :].decode(errors="ignore")  # truncation may have cut a character
     languages = (tags[1].decode(), tags[2].decode()) if tags else None
-    return languages, [Word(word, bool(glue)) for glue, word in _WORD.findall(text)]
+    return languages, [Word(word.replace(_INNER_SPACE, " "), bool(glue)) for glue, word in _WORD.findall(text)]

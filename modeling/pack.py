@@ -72,9 +72,10 @@ class Manifest:
             directions = [name for name in (TO_ENGLISH, FROM_ENGLISH) if name in values["adapters"]]
             language = check_language(values["language"])
             manifest = cls(language, Base(**values["base"]), values["writes"], directions, values["report"])
-            for name in manifest.arrays:
+            for name in (*manifest.arrays, *(f"{direction}/{adapters.CONFIG}" for direction in directions)):
                 if not (folder / name).is_file():
                     raise ValueError(f"it is incomplete: {name} is missing")
+            for name in manifest.arrays:
                 if _checksum(folder / name) != values["checksums"][name]:
                     raise ValueError(f"{name} is truncated, or is not the file that the pack was built with")
             return manifest

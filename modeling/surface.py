@@ -11,10 +11,7 @@ _PAUSES = frozenset(",;:")
 
 def plain(source: Sequence[Word]) -> list[Word]:
     """In sentence case if all in capitals, which look like acronyms, and with a stop, without which a model rambles."""
-    words = list(source)
-    if _is_shouted(words):
-        first = next(index for index, word in enumerate(words) if is_wordy(word.text))
-        words = [_cased(word, Case.TITLE if index == first else Case.LOWER) for index, word in enumerate(words)]
+    words = in_sentence_case(source) if is_shouted(source) else list(source)
     if (ending := _open_ending(words)) is not None:
         words[len(words) - len(ending) :] = [_STOP]
     return words
@@ -25,7 +22,7 @@ def like(source: Sequence[Word], translation: Sequence[Word]) -> list[Word]:
     words = list(translation)
     if (ending := _open_ending(source)) is not None and len(words) > 1 and words[-1].text == _STOP.text:
         words[-1:] = ending
-    return [_cased(word, Case.UPPER) for word in words] if _is_shouted(source) else words
+    return in_capitals(words) if is_shouted(source) else words
 
 
 def with_symbols(source: Sequence[Word], translation: Sequence[Word]) -> list[Word]:
@@ -55,11 +52,20 @@ def shaped_by_rule(texts: Sequence[str]) -> list[Word]:
     return [Word(text, text[0] in ".,;:!?)]%'-" or last in ("(", "[", "-", "$")) for last, text in pairs]
 
 
+def in_sentence_case(words: Sequence[Word]) -> list[Word]:
+    first = next(index for index, word in enumerate(words) if is_wordy(word.text))
+    return [_cased(word, Case.TITLE if index == first else Case.LOWER) for index, word in enumerate(words)]
+
+
+def in_capitals(words: Sequence[Word]) -> list[Word]:
+    return [_cased(word, Case.UPPER) for word in words]
+
+
 def _cased(word: Word, case: Case) -> Word:
     return word._replace(text=with_case(word.text, case))
 
 
-def _is_shouted(words: Sequence[Word]) -> bool:
+def is_shouted(words: Sequence[Word]) -> bool:
     cases = [case_of(word.text) for word in words if is_wordy(word.text) and len(word.text) > 1]
     return len(cases) > 1 and all(case is Case.UPPER for case in cases)
 

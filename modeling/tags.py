@@ -36,10 +36,10 @@ def with_tags(source: Sequence[Word], translation: Sequence[Word], reader: Reade
     opened: dict[str, list[int]] = {}
     for number, (tag, gap) in enumerate(zip(tags, gaps, strict=True)):
         if not tag.startswith("</"):
-            opened.setdefault(tag[1:], []).append(number)
+            opened.setdefault(tag[1:-1].split()[0], []).append(number)
         elif gap:
             found[number] = places[gap - 1] + 1
-            if (waiting := opened.get(tag[2:])) and (inside := places[gaps[first := waiting.pop()] : gap]):
+            if (waiting := opened.get(tag[2:-1].strip())) and (inside := places[gaps[first := waiting.pop()] : gap]):
                 found[first], found[number] = min(inside), max(inside) + 1
     found = [
         0 if gap == 0 else len(translation) if gap == len(words) else at for gap, at in zip(gaps, found, strict=True)

@@ -15,8 +15,9 @@ _RUN = r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*(?:·\p{L}[\p{L}\p{M}]*)*"
 _WORD = rf"{_RUN}(?:['-]{_RUN})*|'\p{{L}}(?![\p{{L}}\p{{M}}\p{{N}}'])"  # the second is 'n, 's, 't
 _URL = r"""(?:https?://|www\.)[^<>"]*[^<>".,;:!?)\]']"""
 _ADDRESS = r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
-_TAG = r"</?[A-Za-z]\w*/?>"
-_SPLITTER = pre_tokenizers.Split(Regex("|".join([_URL, _ADDRESS, _TAG, _WORD, r"\X"])), "isolated")
+_ATTRIBUTE = r"""[\w:-]{1,40}=(?:"[^"<>\p{C}\p{Zl}\p{Zp}]{0,2000}"|'[^'<>\p{C}\p{Zl}\p{Zp}]{0,2000}')"""
+_TAG = rf"</?[A-Za-z]\w*(?: {_ATTRIBUTE}){{0,20}} ?/?>"
+_SPLITTER = pre_tokenizers.Split(Regex("|".join([_URL, _ADDRESS, _WORD, r"\X"])), "isolated")
 
 _PLAIN_FORMS = str.maketrans(
     dict.fromkeys("‘’‚‛", "'")
@@ -28,11 +29,13 @@ _PLAIN_FORMS = str.maketrans(
 )
 
 _is_word = regex.compile(_WORD).fullmatch
+_around_tags = regex.compile(f"({_TAG})").split
 is_tag = regex.compile(_TAG).fullmatch
 _is_number_with_ending = regex.compile(r"(\d+)(\p{L}[\p{L}\p{M}]*)").fullmatch
 _NOT_LATIN = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}][^\p{Latin}\p{Common}]*")
 _LATIN_MARKS = str.maketrans("،、，؛؟？！।॥。۔።", ",,,;??!.....")
 has_letters = regex.compile(r"\p{L}").search
+_is_private = regex.compile(r"\d{5}|\d{3}-\d{3}|.@.|://|^www\.|^<.+=").search
 _is_literal = regex.compile(r"^\d+$|\p{So}|.@.|^<.+>$|://|^www\.").search
 
 
@@ -53,7 +56,16 @@ class Case(IntEnum):
 
 def split(text: str) -> list[Word]:
     """Words, numbers, URLs and single marks. Quotes are made straight and invisible characters dropped."""
-    return list(chain.from_iterable(map(_split_chunk, text.split())))
+    if "<" not in text:
+        return list(chain.from_iterable(map(_split_chunk, text.split())))
+    words, glued = list[Word](), False
+    for place, part in enumerate(_around_tags(text)):  # a tag may hold spaces
+        found = [Word(part)] if place % 2 else list(chain.from_iterable(map(_split_chunk, part.split())))
+        if found and glued and not part[0].isspace():
+            found[0] = Word(found[0].text, True)
+        words += found
+        glued = bool(words) and (not part[-1].isspace() if part else glued)
+    return words
 
 
 @lru_cache(maxsize=1 << 18)
@@ -113,6 +125,11 @@ def is_literal(text: str) -> bool:
 def is_symbol(text: str) -> bool:
     """Whether this is a literal other than a number."""
     return is_literal(text) and not text.isdigit()
+
+
+def is_private(text: str) -> bool:
+    """Whether this is a URL, an address or a long number: copied when translated, and never kept in a pack."""
+    return bool(_is_private(text))
 
 
 def is_wordy(text: str) -> bool:

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.audit import measure
 from lexgraft.cli import main
+from lexgraft.training.cleaning.checks import text_fault
 from lexgraft.training.data.files import read_lines
 
 
@@ -83,6 +84,11 @@ def test_pairs_are_filtered_by_length_score_and_overlap(audit, tmp_path):
     counts, kept = audit("pairs.tsv", good + bad, "--score-column", "3", "--test", str(tmp_path / "test"))
     assert counts == {"duplicate": 1, "length": 1, "low_score": 1, "test_overlap": 2, "empty": 1, "clean": 2}
     assert kept == good
+
+
+@pytest.mark.parametrize("line", ["मैं घर गया | वह आया | हम खाए |", "|Khi ge ||gam-e ra |khi"])
+def test_a_bar_can_be_a_stop_or_a_letter(line):
+    assert text_fault(line) is None
 
 
 def test_a_missing_score_is_named_and_nothing_is_written(tmp_path, capsys):

@@ -166,3 +166,16 @@ def test_hub_datasets_are_streamed_in_their_usual_layouts(hub):
     assert list(read_sentences("me/web2.0_clean", "af")) == ["Dit reën.", "Ek bly.", "Ja.", "Nee."]
     with pytest.raises(OSError, match="me/none"):
         rows("me/none")
+
+
+def test_the_language_asked_for_is_the_one_that_is_read(write):
+    units = [{"en": "house", "de": "Haus"}, {"en": "train", "pt-PT": "comboio", "pt-BR": "trem"}]
+    body = "".join(
+        "<tu>" + "".join(f'<tuv lang="{code}"><seg>{text}</seg></tuv>' for code, text in unit.items()) + "</tu>"
+        for unit in units
+    )
+    assert [
+        line.cells for line in read_table(write("a.tmx", f"<tmx>{body}</tmx>".encode()), 9, language="pt-BR").lines
+    ] == [["trem", "train"]]
+    path = write("a.jsonl", json_lines([{"no": "hus", "da": "huset", "en": ["house", "home"]}]))
+    assert read_table(path, 9, language="no").lines[0].cells == ["hus", "house; home"]

@@ -105,3 +105,20 @@ def test_a_pack_is_rebuilt_for_another_base_from_its_evidence(model, tmp_path):
     np.testing.assert_allclose(
         rebuilt.lexicon.read(words).vectors, make_pack(other).lexicon.read(words).vectors, atol=1e-3
     )
+
+
+def test_a_term_keeps_its_marks_and_follows_capitals(translator):
+    assert translator.translate(["huis"], "af", glossary={"huis": "C++"}) == ["C++"]
+    assert translator.translate(["DIE HUIS IS GROOT"], "af", glossary=GLOSSARY)[0].startswith("THE HOMESTEAD IS")
+
+
+def test_other_pairs_add_to_what_the_first_taught_and_nothing_private_is_kept(translator, tmp_path):
+    private = "jan@example.org https://example.org/s?t=a 0821234567"
+    (tmp_path / "words").write_text("die\tthe\nis\tis\nkat\tcat\nrooi\tred\n")
+    for name, gloss, update in [("a", "couch", None), ("b", "bank", tmp_path / "a")]:
+        pairs = [f"Die bank is rooi {private}{end}\tThe {gloss} is red {private}{end}\n" for end in (" .", " !")]
+        (tmp_path / "pairs").write_text("".join(pairs))
+        files = tmp_path / "words", tmp_path / "pairs", tmp_path / "pairs"
+        lexgraft.add_language("xx", *files, model=translator.model, update=update, out=tmp_path / name)
+    assert {"couch", "bank"} <= set(anchors_of(read(tmp_path / "b", translator.model).lexicon)["bank"].links)
+    assert not [each for each in private.split() if each.encode() in (tmp_path / "b/lexicon.safetensors").read_bytes()]

@@ -140,6 +140,12 @@ def test_another_models_repository_is_left_alone(hub, folder):
         lexgraft.push_to_hub(folder, "me/bert", license=LICENSE)
 
 
+def test_another_languages_pack_is_left_alone(model, pushed, tmp_path):
+    make_pack(model, "yy").save(tmp_path / "yy", model.identity())
+    with pytest.raises(ValueError, match="holds a pack for xx"):
+        lexgraft.push_to_hub(tmp_path / "yy", "me/xx", license=LICENSE)
+
+
 def test_a_base_is_published_with_its_packs(hub, model):
     model.add_pack(make_pack(model, adapter_seed=1))
     model.push_to_hub("me/base", license=LICENSE)

@@ -40,6 +40,7 @@ def read(translator, tmp_path):
         *(saved(ENTRIES, end=end) for end in ("\r\n", "\r", "\n\n", "\t\n", "\tnoun\n")),
         b"\xef\xbb\xbf" + saved(ENTRIES),
         saved([("Afrikaans", "English"), *ENTRIES]),
+        saved([("My words", " 2020"), ("word", "English"), *ENTRIES], ","),
         saved([("My word list",), (), ("word", "gloss"), *ENTRIES], ","),
         saved([[f'"{cell}"' for cell in row] for row in ENTRIES], ","),
     ],

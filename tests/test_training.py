@@ -94,6 +94,12 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(argum
     assert all(weight.isfinite().all() for weight in weights(tmp_path / "run").values())
 
 
+def test_a_run_is_not_resumed_under_another_recipe(arguments):
+    main(arguments("run"))
+    with pytest.raises(ValueError, match=r"another `training\.seed`"):
+        main(arguments("run", "training.seed=1"))
+
+
 def test_the_base_is_the_checkpoint_that_validated_best(arguments, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "rate_factor", lambda step, *_: 1 if step < 3 else -1)  # it then climbs the loss
     main(arguments("short", "training.noisy=0", "training.steps=3"))

@@ -7,7 +7,7 @@ from lexgraft.modeling.sentences import LONGEST, check_segmented, pieces
 from lexgraft.modeling.words import divide, fold, join, romanise, split
 
 WHOLE = ["क्या", "தமிழ்", "دل\u200cها", "ශ්\u200dරී", "ọ̀rọ̀", "ng'ombe", "haʼa", "ʻōlelo", "s7ílhen", "ma55", "İzmir"]
-LITERAL = ["https://example.org/a?b=1", "a@example.org", "👩‍👩‍👧"]
+LITERAL = ["https://example.org/a?b=1", "a@example.org", "👩‍👩‍👧", "<a href=\"b c\" id='d'>", "<br />"]
 
 
 @pytest.mark.parametrize("word", WHOLE + LITERAL)
@@ -42,6 +42,11 @@ def test_joining_undoes_splitting(text):
 def test_the_tokenizer_gives_back_the_words(text):
     tokenizer = LexgraftTokenizer()
     assert tokenizer.decode(tokenizer(text, src_lang="xx").input_ids, skip_special_tokens=True) == join(split(text))
+
+
+def test_a_tag_with_spaces_passes_through_the_tokenizer():
+    tokenizer, text = LexgraftTokenizer(), 'a <b id="c d">e</b>'
+    assert tokenizer.decode(tokenizer(text, src_lang="xx").input_ids, skip_special_tokens=True) == text
 
 
 def test_special_tokens_in_text_are_text():

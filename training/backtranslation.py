@@ -21,7 +21,7 @@ from lexgraft.modeling.pack import ENGLISH
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.texts import translate_texts
 
-from .data.files import write_bytes
+from .data.files import check_text_name, write_bytes
 
 SHARD = 2000  # lines
 
@@ -37,6 +37,7 @@ class Job:
 
 def backtranslate(job: Job, lines: Iterable[str], out: Path, processes: int = 1) -> None:
     """Write pairs to `out`, with English second. Until it is whole, finished shards wait in a folder beside it."""
+    check_text_name(out)
     folder = out.with_name(f"{out.name}.shards")
     try:
         stamp = _stamp(job)

@@ -51,6 +51,7 @@ class Run:
         """Go on from the last checkpoint to the end, and return the weights that validated best."""
         accelerator, settings, progress = self.accelerator, self.settings, self.progress
         if progress.share(settings) >= 1:
+            logger.warning("The run in %s is finished, so nothing is trained.", self.workspace.folder)
             return self.checkpoints.best()
         torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and no two batches have one
         batcher = PoolBatcher(self.workspace)

@@ -76,10 +76,13 @@ def build_pack(
 
     if held_out:
         on_stage("Training the adapter")
-        adapter = learn(model, batches_of(model, lessons(learnt, reader_of, random), FEW_SHOT), FEW_SHOT)
+        new = learn(model, batches_of(model, lessons(learnt, reader_of, random), FEW_SHOT), FEW_SHOT)
         reader = reader_of(learnt)
         on_stage("Checking it on held-out pairs")
-        adapter = _check(model, adapter, reader, held_out, report, random)
+        checked = _check(model, new, reader, held_out, report, random)
+        if adapter and not checked:
+            report.check, report.unchecked = None, "the earlier pack's, since a new one did not help"
+        adapter = checked or adapter
         if not text:
             report.words.covered = Words.count(reader, [split(source) for source, _ in held_out]).covered
     else:

@@ -9,6 +9,8 @@ from .lexicons.mapped import VectorSettings
 from .lexicons.space import SpaceSettings
 from .settings import load_settings
 
+_ADJUSTABLE = "steps", "minutes", "learning_rate", "validate_every", "trackers", "workers", "threads"
+
 Objective = Literal["translate", "backtranslate", "pseudo", "mass", "bart"]
 
 
@@ -113,6 +115,12 @@ class Recipe:
         return {
             name: value for name, value in asdict(self).items() if name in ("space", "dictionaries", "text", "lexicons")
         }
+
+    def run_settings(self) -> dict[str, Any]:
+        """What may not change between a run's start and its end."""
+        values = asdict(self) | {f"training.{name}": value for name, value in asdict(self.training).items()}
+        free = {"training", "name", "float8", "ship", "kits", *(f"training.{name}" for name in _ADJUSTABLE)}
+        return {name: value for name, value in values.items() if name not in free}
 
     def files(self, pattern: str, language: str = "") -> list[Path]:
         return sorted(Path(self.data).expanduser().glob(fill(pattern, language)))

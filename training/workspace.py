@@ -10,7 +10,7 @@ from itertools import chain, islice
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from filelock import FileLock
@@ -107,13 +107,12 @@ class Workspace:
         return sizes
 
     def _check_unchanged(self) -> None:
-        """Lexicons from other settings would be used without a word."""
-        now, record = self.recipe.lexicon_settings(), self.shared / "lexicons" / "settings.json"
-        if not record.exists():
-            record.write_text(json.dumps(now), encoding="utf-8")
-        before = json.loads(record.read_text(encoding="utf-8"))
-        if changed := [name for name in now if now[name] != before[name]]:
-            raise ValueError(f"{self.shared} was built with other `{changed[0]}` settings. Use another work folder.")
+        """Lexicons and checkpoints from other settings would be used without a word."""
+        _check_record(self.shared / "lexicons" / "settings.json", self.recipe.lexicon_settings(), self.shared)
+        record = self.folder / "recipe.json"
+        if not any(self.folder.glob("checkpoints/step-*")):
+            record.unlink(missing_ok=True)
+        _check_record(record, self.recipe.run_settings(), self.folder)
 
     def _build_lexicons(self, tasks: list[tuple[str, int]]) -> None:
         # Mapping takes gigabytes, and uses every core or the GPU by itself.
@@ -161,6 +160,14 @@ class Workspace:
 
     def _path(self, name: str) -> Path:
         return self.shared / f"{name}.safetensors"
+
+
+def _check_record(record: Path, settings: dict[str, Any], folder: Path) -> None:
+    if not record.exists():
+        record.write_text(json.dumps(settings), encoding="utf-8")
+    before, now = json.loads(record.read_text(encoding="utf-8")), json.loads(json.dumps(settings))
+    if changed := [name for name in now if now[name] != before.get(name, now[name])]:
+        raise ValueError(f"{folder} was built with another `{changed[0]}`. Use another work folder (--work).")
 
 
 def _heads(files: list[Iterator[Item]], size: int) -> Iterator[Item]:

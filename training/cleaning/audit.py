@@ -1,5 +1,6 @@
 """A corpus's faults, in two passes: the first takes a sample to learn from, the second judges every line."""
 
+import csv
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
@@ -11,7 +12,7 @@ from typing import Any
 
 from rbloom import Bloom
 
-from ..data.files import File, read_lines, write_bytes
+from ..data.files import File, check_text_name, kind_of, read_lines, write_bytes
 from .checks import is_garbled, is_markup, length_fault
 from .language import Language
 from .lines import Lines
@@ -68,8 +69,10 @@ class Findings:
 
 def audit(source: File, settings: AuditSettings, out: Path | None = None) -> Findings:
     """`out` gets the lines that have no fault, as they were. Of duplicates, the first has none."""
+    if out:
+        check_text_name(out)
     lines = Lines(source, settings.score_column)
-    overlap = Overlap(line for path in settings.test for line in read_lines(path))
+    overlap = Overlap(line for path in settings.test for line in _test_lines(path))
     size, sample = _sample((lines.cells(line)[0] for line in lines), source)
     templates = Templates(sample)
     trusted = list(islice(read_lines(settings.like), _SAMPLE)) if settings.like else None
@@ -119,6 +122,10 @@ def audit(source: File, settings: AuditSettings, out: Path | None = None) -> Fin
             if file and not found:
                 file.write(line.encode() + b"\n")
     return findings
+
+
+def _test_lines(path: File) -> Iterable[str]:
+    return ("\t".join(row) for row in csv.reader(read_lines(path))) if kind_of(path) == ".csv" else Lines(path, None)
 
 
 def _sample(texts: Iterable[str], source: File) -> tuple[int, list[str]]:

@@ -8,7 +8,7 @@ _SHORT = 12  # characters that are added to each side, so that "Yes." may have a
 
 _is_markup = re.compile(
     r"""
-    \|.*\|.*\| | ^\s*\|.*\|\s*$ | \t.*\t.*\t  # rows of tables
+    ^\s*\|\s.*\s\| | ^\s*\|.*\|\s*$ | (\s\|\s[^|]{1,25}){3}$ | \t.*\t.*\t  # tables. A | can also be a stop, or a click
     | ^\s*(\{\||\|[-}+]) | [-=_*#]{5} | ^\s*(==.+==|```.*)\s*$  # their frames, rules, headings and fences
     | \{\{.*\}\} | \[\[.*\]\] | \]\(https?:  # wiki and Markdown
     | </?(?i:div|span|table|t[drh]|[uo]l|li|img|script|style|html|body|ref|a\s|!--)\b

@@ -22,7 +22,8 @@ class Lines:
         first = next(records.read_records(source), {"text": ""})
         if score_column and score_column not in first:
             raise ValueError(f"{source} has no column {score_column}, only {', '.join(first)}.")
-        self.text_field = None if score_column else records.document_field(first)
+        has_english = any(records.is_english(key) or records.is_gloss(key) for key in first)
+        self.text_field = None if score_column or has_english else records.document_field(first)
         self.are_pairs = not self.text_field
         rest = {key: value for key, value in first.items() if key != score_column}
         self.fields = records.pair_fields(rest, source) if self.are_pairs else ()

@@ -6,7 +6,7 @@ from itertools import chain
 from lexgraft.modeling.pack import ENGLISH
 
 from .files import File, kind_of, read_lines
-from .records import document_field, has_records, pair_fields, pair_of, read_records, sentences_of
+from .records import document_field, has_records, is_english, pair_fields, pair_of, read_records, sentences_of
 
 
 def read_pairs(name: File, language: str = "", columns: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
@@ -30,7 +30,8 @@ def read_sentences(name: File, language: str, columns: Sequence[str] = ()) -> It
     if not has_records(name):
         yield from (pair[side] for pair in read_pairs(name)) if kind_of(name) == ".tsv" else read_lines(name)
     elif first := next(records := read_records(name), None):
-        if key := (columns[0] if len(columns) == 1 else None if columns else document_field(first)):
+        is_paired = bool(columns) or (side and any(map(is_english, first)))
+        if key := (columns[0] if len(columns) == 1 else None if is_paired else document_field(first)):
             if key not in first:
                 raise ValueError(f"{name} has no column {key}, only {', '.join(first)}.")
             yield from (text for record in chain([first], records) for text in sentences_of(record.get(key), language))

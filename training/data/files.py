@@ -54,8 +54,13 @@ def open_bytes(path: File) -> Iterator[BinaryIO]:
         raise ValueError(f"Cannot read {path}: {error}") from error
 
 
+def check_text_name(path: Path) -> None:
+    if kind_of(path) in (*RECORD_KINDS, ".csv", ".xlsx", ".json"):
+        raise ValueError(f"{path.name} would hold plain lines, with tabs between columns. Name it .txt or .tsv.")
+
+
 def write_bytes(path: Path) -> BinaryIO:
-    """Compressed as its name says."""
+    """For lines of text, compressed as its name says."""
     return LocalFileSystem().open(str(path), "wb", compression="infer")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from lxml import etree
 
-from .files import File, Line, open_bytes
+from .files import File, Line, at_most, open_bytes
 from .records import is_english
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -14,18 +14,29 @@ _FORMATTING = "bpt", "ept", "it", "ph", "ut"  # these hold the original document
 _is_transcription = re.compile(r"fonipa|-x-(audio|etic|emic)", re.I).search
 
 
-def read_tmx(path: File, language: str) -> Iterator[Line]:
-    others: set[str] = set()
-    for unit in _elements(path, "tu"):
-        etree.strip_elements(unit, *(f"{{*}}{tag}" for tag in _FORMATTING), with_tail=False)
-        variants = unit.iterfind("{*}tuv")
-        texts = {_main(each.get(_LANGUAGE) or each.get("lang", "")): _text(each.find("{*}seg")) for each in variants}
-        english = next((text for code, text in texts.items() if is_english(code)), "")
-        others |= {code for code in texts if not is_english(code)}
-        if len(others) > 1 and _main(language) not in others:
-            raise ValueError(f"{path}, line {unit.sourceline}: it has {', '.join(sorted(others))}, but no {language}.")
-        wanted = _main(language) if len(others) > 1 else next(iter(others), "")
-        yield Line(unit.sourceline, [texts.get(wanted, ""), english])
+def read_tmx(path: File, language: str, limit: int) -> list[Line]:
+    units = at_most(map(_unit, _elements(path, "tu")), limit, path)
+    others = {code for _, texts in units for code in texts if not is_english(_main(code))}
+    exact, related = (
+        {language.lower().replace("_", "-")} & others,
+        {code for code in others if _main(code) == _main(language)},
+    )
+    wanted = exact or related or others
+    if len(set(map(_main, wanted))) > 1:
+        raise ValueError(f"{path} has {', '.join(sorted(others))}, but no {language}.")
+    tests = wanted.__contains__, lambda code: is_english(_main(code))
+    return [
+        Line(number, [next((texts[code] for code in texts if test(code)), "") for test in tests])
+        for number, texts in units
+    ]
+
+
+def _unit(unit: Any) -> tuple[int, dict[str, str]]:
+    etree.strip_elements(unit, *(f"{{*}}{tag}" for tag in _FORMATTING), with_tail=False)
+    variants = unit.iterfind("{*}tuv")
+    return unit.sourceline, {
+        (each.get(_LANGUAGE) or each.get("lang", "")).lower(): _text(each.find("{*}seg")) for each in variants
+    }
 
 
 def read_lift(path: File, examples: bool) -> Iterator[Line]:

@@ -46,7 +46,9 @@ def flat(record: Record) -> Record:
 
 def pair_fields(record: Record, name: File, language: str = "") -> Sequence[str]:
     """The field of the other language, and the English one. With no name to go by, English is the second."""
-    fields = [key for key, value in flat(record).items() if isinstance(value, str | None) and not is_label(key)]
+    texts = [key for key, value in flat(record).items() if isinstance(value, str | list | None)]
+    # id and no are languages too.
+    fields = [key for key in texts if flat(record) is not record or key == language or not is_label(key)]
     english = next(filter(is_english, fields), None) or next(filter(is_gloss, fields), None)
     others = [key for key in fields if key != english and not is_english(key)]
     if english and (language in others or len(others) == 1):
@@ -73,6 +75,8 @@ def sentences_of(document: str | None, language: str) -> Iterator[str]:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, list):  # senses
+        return "; ".join(map(_text, value))
     return "" if value is None else " ".join(str(value).split())
 
 

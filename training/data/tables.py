@@ -2,9 +2,11 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain, islice
+
+from lexgraft.modeling.words import has_letters
 
 from . import sheets
 from .delimited import read_delimited
@@ -46,11 +48,11 @@ def read_table(source: Input, limit: int, of_words: bool = False, language: str 
     if isinstance(source, tuple):
         table = Table(" and ".join(map(str, source)), _aligned(source, limit))
     elif has_records(source):
-        table = Table(str(source), at_most(_records(source, limit, language), limit, source))
+        table = _records(source, limit, language)
     elif kind_of(source) in sheets.KINDS:
         table = _columns(source, sheets.read_sheet(source, limit))
     elif kind_of(source) in (".tmx", ".lift"):
-        lines = read_tmx(source, language) if kind_of(source) == ".tmx" else read_lift(source, not of_words)
+        lines = read_tmx(source, language, limit) if kind_of(source) == ".tmx" else read_lift(source, not of_words)
         table = Table(str(source), at_most(lines, limit, source))
     elif is_toolbox(source):
         table = Table(str(source), at_most(read_toolbox(source, not of_words), limit, source))
@@ -67,32 +69,33 @@ def read_table(source: Input, limit: int, of_words: bool = False, language: str 
 def read_glossary(source: Input, language: str, target: str) -> list[tuple[str, str]]:
     """Terms with their translations. The source comes first, unless the file says which side is English."""
     table = read_table(source, _TERMS, True, target if language == "en" else language)
-    if language == "en" and not table.has_english_second and is_english(table.lines[0].cells[0]):
+    has_english_first = not table.has_english_second and len(table.lines) > 1 and is_english(table.lines[0].cells[0])
+    if has_english_first:
         table.skip("as a header", [table.lines[0].number])
     logger.info("%s", table)
-    first = int(language == "en" and table.has_english_second)
+    first = int(table.has_english_second if language == "en" else bool(has_english_first))
     return [(line.cells[first], line.cells[1 - first]) for line in table.lines]
 
 
 def _aligned(paths: tuple[File, File], limit: int) -> list[Line]:
     sides = [at_most((" ".join(line.split()) for line in read_lines(path)), limit, path) for path in paths]
-    for side in sides:
-        while side and not side[-1]:
-            side.pop()
+    shorter, longer = sorted(sides, key=len)
+    while len(longer) > len(shorter) and not longer[-1]:
+        longer.pop()
     if len(sides[0]) != len(sides[1]):
         raise ValueError(f"{paths[0]} has {len(sides[0]):,} lines but {paths[1]} has {len(sides[1]):,}.")
     return [Line(number, list(cells)) for number, cells in enumerate(zip(*sides, strict=True), 1)]
 
 
-def _records(name: File, limit: int, language: str) -> Iterator[Line]:
+def _records(name: File, limit: int, language: str) -> Table:
     if (first := next(records := read_records(name), None)) is None:
-        return
+        return Table(str(name), [])
     if is_panlex(first):
-        yield from read_panlex(name, at_most(chain([first], records), 2 * limit, name))
-        return
-    fields = pair_fields(first, name, language)
-    for number, record in enumerate(chain([first], records), 1):
-        yield Line(number, list(pair_of(record, fields, f"{name}, row {number}")))
+        lines = read_panlex(name, at_most(chain([first], records), 2 * limit, name))
+        return Table(str(name), at_most(lines, limit, name))
+    fields, numbered = pair_fields(first, name, language), enumerate(chain([first], records), 1)
+    lines = (Line(number, list(pair_of(record, fields, f"{name}, row {number}"))) for number, record in numbered)
+    return Table(str(name), at_most(lines, limit, name), has_english_second=bool(is_english(fields[1])))
 
 
 def _columns(path: File, lines: list[Line]) -> Table:
@@ -101,6 +104,8 @@ def _columns(path: File, lines: list[Line]) -> Table:
     body = next((place for place, line in enumerate(table.lines) if sum(map(bool, line.cells)) > 1), None)
     if body is None:
         raise ValueError(f"{path} has no row with two columns: the new language, then English.")
+    if len(table.lines) > body + 1 and not any(map(has_letters, table.lines[body].cells[1:])):
+        body += any(map(is_english, table.lines[body + 1].cells))  # a title with a comma: "My words, 2020"
     table.skip("as a title", (line.number for line in islice(table.lines, body if body <= _TITLE_ROWS else 0)))
 
     first = min(next(column for column, cell in enumerate(line.cells) if cell) for line in table.lines)
@@ -116,6 +121,10 @@ def _columns(path: File, lines: list[Line]) -> Table:
     for line in table.lines:
         if len(line.cells) < 2:
             raise ValueError(f"{path}, line {line.number}: there is one column here, but two in other lines.")
+    if not table.skipped.get("as a header") and (
+        wide := next((each for each in table.lines if any(each.cells[second + 1 :])), None)
+    ):
+        logger.info("%s: only the first two columns are used; line %d has more.", path, wide.number)
     padding = [""] * second
     table.lines = [Line(number, [(cells + padding)[first], (cells + padding)[second]]) for number, cells in table.lines]
     return table

@@ -19,6 +19,8 @@ def read_tests(patterns: Mapping[str, str], directions: Sequence[Sequence[str]],
     """
     tests = []
     for domain, pattern in patterns.items():
+        if fill(pattern, "") == pattern and len({code for way in directions for code in way}) > 2:
+            raise ValueError(f"{pattern} can hold only one language. For several, name the files with {{language}}.")
         if not (found := [(a, b, sides) for a, b in directions if (sides := _sides(pattern, a, b))]):
             raise FileNotFoundError(f"There is no {pattern} for any of these languages.")
         tests += [TestSet(domain, source, target, a[::every], b[::every]) for source, target, (a, b) in found]

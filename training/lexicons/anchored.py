@@ -14,7 +14,7 @@ from lexgraft.modeling.lexicon import Evidence, Lexicon, Origin
 from lexgraft.modeling.morphology import Morphology, is_affix
 from lexgraft.modeling.ngrams import NgramRows
 from lexgraft.modeling.storage import WordList
-from lexgraft.modeling.words import Word, divide, fold, has_letters, romanise, split
+from lexgraft.modeling.words import Word, divide, fold, has_letters, is_private, romanise, split
 
 from .alignment import align
 from .anchors import LISTED, Anchor, evidence_of, merged
@@ -58,7 +58,9 @@ class Anchoring:
     ) -> Lexicon:
         """`ngrams` are the rows of an earlier lexicon, which spare fitting new ones."""
         seen = self._text + Counter(word for source, _ in pairs for word in split(source))
-        lexicon = self._lexicon(self._earlier.guesses | self._anchors(pairs, guesses or {}), seen)
+        anchors = self._anchors(pairs, guesses or {})
+        anchors = self._earlier.restored(anchors) if len(pairs) == self._earlier.pairs else anchors
+        lexicon = self._lexicon(self._earlier.guesses | anchors, seen)
         lexicon = balanced(lexicon) if self._text else lexicon
         return replace(lexicon, ngrams=ngrams) if ngrams else with_ngram_rows(lexicon)
 
@@ -77,7 +79,9 @@ class Anchoring:
             for piece in divide([word], anchors.__contains__):
                 counts[fold(piece.text)] += count
         counts |= self._earlier.counts  # the larger, so that the same text can be given again
-        counted = [key for key, count in counts.most_common() if count > 1 and key not in anchors][:_COUNTED]
+        counted = [
+            key for key, count in counts.most_common() if count > 1 and key not in anchors and not is_private(key)
+        ][:_COUNTED]
         keys = [*anchors, *counted]
         words, order = WordList.build(keys, [counts[key] for key in keys])
         return Lexicon(words, evidence=self._evidence(anchors, [keys[index] for index in order]), english=self.english)
@@ -127,7 +131,8 @@ class Anchoring:
         sources, targets = [], []
         for source, target in pairs:
             words = divide(split(source), lambda key: key in self.anchors or repeats[key] > 2)
-            english = self._english_words(target)
+            words = [word for word in words if not is_private(word.text)]
+            english = [key for key in self._english_words(target) if not is_private(key)]
             if words and english and max(len(words), len(english)) <= _LONGEST_PAIR:
                 keys = [key for word in words for key in (fold(word.text), *affixes.get(fold(word.text), ()))]
                 sources.append([source_ids.setdefault(key, len(source_ids)) for key in keys])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import torch
 
-from lexgraft.modeling.words import fold, split
+from lexgraft.modeling.words import fold, is_private, split
 
 from ..extras import require
 from .spelling import usual_spellings
@@ -49,7 +49,7 @@ def write_corpus(sentences: Iterable[str], path: Path, tokenize: Tokenizer) -> C
     with path.open("w", encoding="utf-8") as file:
         while lines := list(dict.fromkeys(islice(rest, _SHUFFLED))):
             random.Random(0).shuffle(lines)
-            for words in filter(None, map(tokenize, lines)):
+            for words in filter(None, ([word for word in tokenize(line) if not is_private(word)] for line in lines)):
                 keys = [fold(word) for word in words]
                 counts.update(keys)
                 inner.update(words[1:])

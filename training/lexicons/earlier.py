@@ -18,6 +18,8 @@ class Earlier:
     guesses: dict[str, Anchor] = field(default_factory=dict)  # any new evidence replaces these
     counts: Counter[str] = field(default_factory=Counter)
     glosses: Sequence[str] = ()  # as they are spelt
+    replaced: dict[str, Anchor] = field(default_factory=dict)  # what is taken out of `sure`: see `of`
+    pairs: int = 0  # the new ones
 
     @classmethod
     def of(cls, lexicon: Lexicon, pairs: Sequence[tuple[str, str]] = ()) -> Self:
@@ -28,11 +30,21 @@ class Earlier:
         anchors = anchors_of(lexicon)
         again = Counter(fold(word.text) for source, _ in pairs for word in divide(split(source), anchors.__contains__))
         counts = Counter(dict(zip(map(fold, lexicon.words.spellings), map(int, lexicon.words.counts), strict=True)))
-        earlier = cls(counts=counts, glosses=lexicon.evidence.glosses if lexicon.evidence else ())
+        earlier = cls(counts=counts, glosses=lexicon.evidence.glosses if lexicon.evidence else (), pairs=len(pairs))
         for key, anchor in anchors.items():
-            left = 0 if pairs and is_affix(key) else anchor.sightings - again[key]
             if anchor.origin == Origin.GUESS:
                 earlier.guesses[key] = anchor
-            elif Origin.DICTIONARY in anchor.origin or left >= 1:
-                earlier.sure[key] = anchor.worth(max(left, LISTED * (Origin.DICTIONARY in anchor.origin)))
+                continue
+            listed = min(LISTED, anchor.sightings) * (Origin.DICTIONARY in anchor.origin)
+            left = max(0 if pairs and is_affix(key) else anchor.sightings - again[key], listed)
+            for part, sightings in ((earlier.sure, left), (earlier.replaced, anchor.sightings - left)):
+                if sightings > 0:
+                    part[key] = anchor.worth(sightings)
         return earlier
+
+    def restored(self, anchors: dict[str, Anchor]) -> dict[str, Anchor]:
+        """The replaced senses count again once no pair is held out, though not their sightings."""
+        for key, old in self.replaced.items():
+            new = anchors.get(key, Anchor())
+            anchors[key] = new.plus(old).worth(max(new.sightings, old.sightings))
+        return anchors

@@ -12,7 +12,7 @@ from lexgraft.modeling.batching import Sentences, by_length
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.lexicon import Lexicon, Origin
 from lexgraft.modeling.vocabulary import UNKNOWN, Vocabulary
-from lexgraft.modeling.words import Word, fold
+from lexgraft.modeling.words import Word, fold, is_private
 
 from .anchors import Anchor
 
@@ -56,7 +56,11 @@ def _wanted(reader: Reader, text: Sequence[Sequence[Word]]) -> dict[str, int]:
     return {
         key: count
         for key, count in counts.items()
-        if count >= _LEAST and 4 * plain[key] >= count and key[-1].isalpha() and not reader.knows(key)
+        if count >= _LEAST
+        and 4 * plain[key] >= count
+        and key[-1].isalpha()
+        and not is_private(key)
+        and not reader.knows(key)
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.storage import Rows, WordList, unit
 from lexgraft.modeling.vocabulary import signature
-from lexgraft.modeling.words import divide, fold, has_letters, romanise, split
+from lexgraft.modeling.words import divide, fold, has_letters, is_private, romanise, split
 
 from .spelling import usual_spellings
 
@@ -28,7 +28,7 @@ def output_words(lexicon: Lexicon, text: Iterable[str], size: int) -> WordList:
         counts.update(fold(word.text) for word in words)
         inner.update(word.text for word in words[1:])
     spellings = usual_spellings(inner)
-    keys = [key for key, _ in counts.most_common() if key in spellings][:size]
+    keys = [key for key, _ in counts.most_common() if key in spellings and not is_private(key)][:size]
     if not keys:
         raise ValueError("To write a language, there must be text or pairs in it.")
     return WordList.build([spellings[key] for key in keys], [counts[key] for key in keys])[0]

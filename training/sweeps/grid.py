@@ -71,10 +71,7 @@ class Cell(NamedTuple):
 
 
 def cells_of(sweep: Sweep) -> list[Cell]:
-    axes = [
-        list(values.items()) if isinstance(values, dict) else [(value, {name: value}) for value in values]
-        for name, values in sweep.grid.items()
-    ]
+    axes = [_axis(name, values) for name, values in sweep.grid.items()]
     cells = []
     for choice in product(*axes):
         labels = dict(zip(sweep.grid, (label for label, _ in choice), strict=True))
@@ -83,6 +80,13 @@ def cells_of(sweep: Sweep) -> list[Cell]:
                 Cell(labels, {name: value for _, changes in choice for name, value in (changes or {}).items()})
             )
     return cells
+
+
+def _axis(name: str, values: Any) -> list[tuple[Any, Any]]:
+    if isinstance(values, dict):
+        return list(values.items())
+    listed = values if isinstance(values, list) else [values]
+    return [(str(value) if isinstance(value, list | dict) else value, {name: value}) for value in listed]
 
 
 def pack_cell(sweep: Sweep, cell: Cell) -> PackCell:

@@ -89,7 +89,18 @@ class Runner:
         return found[0]
 
     def _folder(self, settings: Recipe | PackCell) -> Path:
-        return (self.out / "cells" / _digest([asdict(settings), self.sweep.data])).resolve()
+        return (self.out / "cells" / _digest([asdict(settings), self.sweep.data, self._stamps(settings)])).resolve()
+
+    def _stamps(self, settings: Recipe | PackCell) -> list[tuple[str, int, int]]:
+        """The size and time of each file that the cell reads."""
+        if isinstance(settings, Recipe):
+            patterns = [settings.dictionaries, *(name for corpus in settings.corpora for name in corpus.files)]
+            paths = [path for pattern in patterns for path in settings.files(pattern.replace("{pair}", "*"), "*")]
+        else:
+            names = (*settings.dictionary, *settings.pairs, *settings.text)
+            paths = [Path(self._input(fill(name, settings.language))) for name in names]
+            paths.append(Path(settings.model or self.starter, "model.safetensors").expanduser())
+        return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file()]
 
     def _tests(self, settings: Recipe | PackCell) -> list[TestSet]:
         sweep = self.sweep
