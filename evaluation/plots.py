@@ -67,5 +67,7 @@ def gains(panels: Mapping[str, Mapping[str, Mapping[str, Gain]]], metric: str, p
 
 def _save(figure: Figure, path: Path) -> None:
     if figure.axes[0].get_legend_handles_labels()[0]:
-        figure.axes[0].legend(fontsize="small")
+        figure.legend(
+            *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5, fontsize="small"
+        )
     figure.savefig(path, dpi=100)

@@ -6,16 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_matrix, vstack
 from sparse_dot_topn import sp_matmul_topn
 
 from .storage import Rows
 
+_AT_ONCE = 20_000  # words; hashing takes 3 kB for each
 _FNV_OFFSET, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 
 
 def count_ngrams(words: Sequence[str], shortest: int, longest: int, buckets: int) -> csr_matrix:
     """[words, buckets]: the n-grams of each `<word>`, hashed exactly as fastText does."""
+    if len(words) > _AT_ONCE:
+        parts = (words[start : start + _AT_ONCE] for start in range(0, len(words), _AT_ONCE))
+        return vstack([count_ngrams(part, shortest, longest, buckets) for part in parts], format="csr")
     data = np.frombuffer("".join(f"<{word}>" for word in words).encode(), dtype=np.int8)
     signed = data.astype(np.uint32)  # fastText sign-extends its bytes
     starts = np.flatnonzero((data & -64) != -128)  # of characters

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-_BLOCK = 64
+_BLOCK = 32
 
 
 def top(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
@@ -12,8 +12,9 @@ def top(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
     whole = width - width % _BLOCK
     if whole < 4 * k * _BLOCK:
         return values.topk(k)
-    blocks = values[..., :whole].unflatten(-1, (-1, _BLOCK)).amax(-1).topk(k).indices
-    inside = (blocks[..., None] * _BLOCK + torch.arange(_BLOCK, device=values.device)).flatten(-2)
+    # A block's values lie evenly apart, which vectorises better than side by side.
+    blocks = values[..., :whole].unflatten(-1, (_BLOCK, -1)).amax(-2).topk(k).indices
+    inside = (blocks[..., None] + torch.arange(0, whole, whole // _BLOCK, device=values.device)).flatten(-2)
     rest = torch.arange(whole, width, device=values.device).expand(*values.shape[:-1], -1)
     columns = torch.cat([inside, rest], dim=-1)
     best, places = values.gather(-1, columns).topk(k)

@@ -93,7 +93,7 @@ def build_pack(
             report.unchecked = f"trained on all {len(usable):,} pairs"
         elif adapter:
             report.unchecked = "the earlier pack's"
-        shown = (text or [split(source)[:LONGEST] for source, _ in (pairs or kit.dictionary)[:_SAMPLES]])[:_SAMPLES]
+        shown = (text or [split(source)[:LONGEST] for source, _ in pairs[:_SAMPLES]])[:_SAMPLES]
         report.samples = list(map(Sample, map(join, shown), _translate(model, final, adapter, shown)))
     adapters = {way: each for way, each in (adapters | {TO_ENGLISH: adapter}).items() if each}
     output = build_output(final.lexicon, earlier.output.words) if earlier and earlier.output else None

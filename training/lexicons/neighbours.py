@@ -21,9 +21,11 @@ def nearest(queries: Tensor, keys: Tensor, k: int, bias: Tensor | None = None) -
     rough_bias = None if bias is None else (bias - bias.mean()).to(fast)
     rows = min(_SCORES_AT_ONCE.get(keys.device.type, _SCORES_AT_ONCE["cpu"]) // len(keys) + 1, 2048)
     scores, found = queries.new_empty(len(queries), k), queries.new_empty(len(queries), k, dtype=torch.long)
+    buffer = rough.new_empty(min(rows, len(queries)), len(keys))  # a new one each time would cost page faults
     for start in range(0, len(queries), rows):
         chunk = queries[start : start + rows]
-        _, candidates = top(F.linear(chunk.to(fast), rough, rough_bias), min(k + _SPARE, len(keys)))
+        products = torch.mm(chunk.to(fast), rough.T, out=buffer[: len(chunk)])
+        _, candidates = top(products if rough_bias is None else products.add_(rough_bias), min(k + _SPARE, len(keys)))
         exact = (F.embedding(candidates, keys) @ chunk[..., None])[..., 0] + (0 if bias is None else bias[candidates])
         scores[start : start + rows], places = exact.topk(k)
         found[start : start + rows] = candidates.gather(1, places)

@@ -44,8 +44,7 @@ def from_fasttext(model: Any, words: int = WORDS, bits: int = 8, spellings: Mapp
     if not arguments.maxn or not arguments.bucket:
         return Lexicon(word_list, rows)
     shape = arguments.minn, arguments.maxn, arguments.bucket
-    chunks = (count_ngrams(texts[start : start + _CHUNK], *shape) for start in range(0, len(texts), _CHUNK))
-    uses = sum((np.bincount(chunk.indices, minlength=shape[2]) for chunk in chunks), np.zeros(shape[2], int))
+    uses = np.bincount(count_ngrams(texts, *shape).indices, minlength=shape[2])
     buckets = np.sort(np.argsort(-uses, kind="stable")[: min(words, np.count_nonzero(uses))])
     if not len(buckets):
         return Lexicon(word_list, rows)
