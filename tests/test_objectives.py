@@ -152,6 +152,12 @@ def test_back_translation_resumes_and_is_the_same_from_two_processes(work, tmp_p
     assert not list(tmp_path.glob("*.shards"))
 
 
+def test_a_pair_that_quotes_its_translation_is_not_learnt_from():
+    english = split("He said that the law is good in New York City.")
+    assert iterative.is_copied(split("Hy sê the law is good."), english)
+    assert not iterative.is_copied(split("Hy sê die wet is goed in New York City."), english)
+
+
 def test_iterative_back_translation_teaches_a_pack_to_write(work, tmp_path, monkeypatch):
     def foreign(sentence):
         return " ".join(word[::-1] for word in sentence[:-1].split()).capitalize() + "."

@@ -32,6 +32,7 @@ READING = AdapterSettings(150, 1024, 4e-3, warmup=15)
 _OUTPUT_WORDS = 20_000
 _FEWEST = 500  # sentences of each text
 _LONGEST = 50  # words
+_PHRASE = 3  # words
 _POOL = 2000  # sentences that share a sample of output words
 _FILLED = 0.6  # the share of the batches that synthetic pairs take. The rest is real pairs, and padding
 _REAL_REPEATS = 2
@@ -79,9 +80,18 @@ class BackTranslation:
         words = _FILLED * settings.steps * settings.step_tokens
         targets = self.random.sample(text, min(len(text), round(words * len(text) / sum(map(len, text)))))
         sources = [found[0].words for found in translate(self.model, teacher, targets, SearchOptions())]
-        pairs = [*zip(sources, targets, strict=True), *(real * _REAL_REPEATS)[: len(targets) // 2]]
+        synthetic = [pair for pair in zip(sources, targets, strict=True) if not is_copied(*pair)]
+        if not synthetic:
+            raise ValueError("The pack translates none of the text, so back-translation has nothing to learn from.")
+        pairs = [*synthetic, *(real * _REAL_REPEATS)[: len(targets) // 2]]
         self.random.shuffle(pairs)
         return learn(self.model, _batches(pupil, pairs, settings.batch_tokens), settings)
+
+
+def is_copied(source: list[Word], target: list[Word]) -> bool:
+    """Whether a phrase is the same on both sides, as where a text quotes English. It would teach not to translate."""
+    first, second = ({*zip(*(words[start:] for start in range(_PHRASE)), strict=False)} for words in (source, target))
+    return any(all(word.text.islower() for word in phrase) for phrase in first & second)
 
 
 def _sentences(lines: Sequence[str], language: str) -> list[list[Word]]:
