@@ -1,6 +1,6 @@
 """fastText vectors, trained here or published, as a lexicon that is not yet in the shared space."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from lexgraft.modeling.ngrams import NgramRows, count_ngrams
 from lexgraft.modeling.storage import Rows, WordList, unit
 from lexgraft.modeling.words import fold
 
-from ..data.files import File, check_file, read_lines
+from ..data.files import File, Item, check_file, read_lines
 from ..extras import require
 
 WORDS = 200_000
@@ -35,9 +35,8 @@ def read_vectors(name: File, words: int = WORDS, bits: int = 8) -> Lexicon:
 def from_fasttext(model: Any, words: int = WORDS, bits: int = 8, spellings: Mapping[str, str] = {}) -> Lexicon:
     """It keeps as many n-gram rows as words at most: those in most words. The others were hardly trained."""
     listed, counts = model.get_words(include_freq=True, on_unicode_error="replace")
-    chosen = list(_distinct(listed, words).values())
-    texts = [listed[index] for index in chosen]
-    word_list, order = WordList.build([spellings.get(text, text) for text in texts], counts[chosen])
+    texts, frequencies = zip(*_distinct(zip(listed, counts.tolist(), strict=True), words), strict=True)
+    word_list, order = WordList.build([spellings.get(text, text) for text in texts], frequencies)
     rows = _quantise((model.get_word_vector(texts[index]) for index in order), bits, True)
 
     arguments = model.f.getArgs()
@@ -61,15 +60,9 @@ def _read_bin(path: File, words: int, bits: int) -> Lexicon:
 
 
 def _read_vec(path: File, words: int, bits: int) -> Lexicon:
-    found: dict[str, tuple[str, np.ndarray]] = {}
-    for word, vector in _vec_rows(path):
-        if word != "</s>" and len(found) < words:
-            found.setdefault(fold(word), (word, vector))
-        if len(found) == words:
-            break
-    if not found:
+    if not (found := _distinct(_vec_rows(path), words)):
         raise ValueError(f"{path} has no vectors.")
-    texts, vectors = zip(*found.values(), strict=True)
+    texts, vectors = zip(*found, strict=True)
     # The format has no counts, but lists words by frequency, from which Zipf's law gives them.
     word_list, order = WordList.build(texts, 1e8 / np.arange(2, len(texts) + 2))
     return Lexicon(word_list, _quantise((vectors[index] for index in order), bits, True))
@@ -94,13 +87,15 @@ def _vec_rows(path: File) -> Iterator[tuple[str, np.ndarray]]:
         yield word, vector
 
 
-def _distinct(words: Sequence[str], size: int) -> dict[str, int]:
-    """The first `size` folded words, each with the index of its most frequent spelling."""
-    firsts: dict[str, int] = {}
-    for index, word in enumerate(words):
-        if word != "</s>" and len(firsts) < size:
-            firsts.setdefault(fold(word), index)
-    return firsts
+def _distinct(entries: Iterable[tuple[str, Item]], size: int) -> list[tuple[str, Item]]:
+    """The first entry of each of the first `size` folded words: that of its most frequent spelling."""
+    firsts: dict[str, tuple[str, Item]] = {}
+    for entry in entries:
+        if len(firsts) == size:
+            break
+        if entry[0] != "</s>":
+            firsts.setdefault(fold(entry[0]), entry)
+    return list(firsts.values())
 
 
 def _quantise(vectors: Iterator[np.ndarray], bits: int, to_unit: bool) -> Rows:
