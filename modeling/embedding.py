@@ -13,7 +13,7 @@ from .words import MASK, Case, Word, case_of, divide, fold, has_letters, is_symb
 
 _SHAPE_FEATURES = len(Case) + 1
 FEATURES = 11 + _SHAPE_FEATURES
-CLOSENESS, KNOWN = 0, 1  # among the features: see `Reading`, and whether a word has an entry
+CLOSENESS, KNOWN, SUPPORT = range(3)  # among the features. KNOWN is whether a word has an entry; see `Reading`
 _STRANGER = "qqqqqq"
 _CACHED = 60_000  # words per reader, at 1.2 kB each
 

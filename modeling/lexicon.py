@@ -12,6 +12,7 @@ from safetensors.numpy import save_file
 from scipy.sparse import csr_matrix
 from xxhash import xxh3_128
 
+from . import endings
 from .morphology import Morphology, is_affix
 from .ngrams import NgramRows, Relatives, compact
 from .storage import Arrays, Rows, WordList, map_arrays, part, unit, unpack_strings
@@ -131,6 +132,20 @@ class Lexicon:
         commonness = self.words.commonness(places) * (places >= 0)
         return Reading(unit(vectors), closeness, support, translated, agreement.clip(max=1), commonness, glosses)
 
+    def meanings(self, glosses: Sequence[str]) -> np.ndarray:
+        """In the shared space: the vectors of folded glosses, which are words or `endings`."""
+        vectors = self.read(glosses).vectors
+        for ending in endings.FORMS.keys() & glosses:
+            vectors[glosses.index(ending)] = self._endings[ending]
+        return vectors
+
+    @cached_property
+    def _endings(self) -> dict[str, np.ndarray]:
+        def total(words: str) -> np.ndarray:
+            return self.read(words.split()).vectors.sum(axis=0)
+
+        return {name: unit(total(forms) - total(endings.LEMMAS[name])) for name, forms in endings.FORMS.items()}
+
     def vectors_at(self, places: np.ndarray) -> np.ndarray:
         """Of the words at these places of the list, in a lexicon that has rows."""
         assert self.rows is not None
@@ -165,10 +180,11 @@ class Lexicon:
         senses.sort_indices()
         glosses = [self.evidence.glosses[index] for index in used]
         translated = senses @ np.ones(len(used), np.float32)
-        vectors = senses @ self.english.read([fold(gloss) for gloss in glosses]).vectors
+        vectors = senses @ self.english.meanings([fold(gloss) for gloss in glosses])
         rows = np.repeat(np.arange(len(translated)), np.diff(senses.indptr))
         ranked = np.append(senses.indices[np.lexsort((-senses.data, rows))], 0)[senses.indptr[:-1]]
-        likeliest = [glosses[best] if share else "" for best, share in zip(ranked, translated, strict=True)]
+        words = ["" if gloss in endings.FORMS else gloss for gloss in glosses]
+        likeliest = [words[best] if share else "" for best, share in zip(ranked, translated, strict=True)]
         return vectors / np.maximum(translated[:, None], 1e-9), translated, likeliest
 
     @cached_property

@@ -12,7 +12,7 @@ from .topk import top
 from .vocabulary import TRAITS, UNKNOWN
 
 COMMON = 1024  # words that are always there
-_NEAR = 8  # for each source word
+NEAR = 8  # for each source word
 _FREQUENT = 0.15  # how much commonness counts beside nearness
 _ROWS = 256
 
@@ -52,12 +52,12 @@ class Shortlist(NamedTuple):
 
 
 def near_words(table: Tensor, keys: Tensor, copy_only: Tensor) -> Tensor:
-    """[rows + 1, _NEAR]: the uncommon output words nearest to each row of a `Batch.table`, then none for padding."""
+    """[rows + 1, NEAR]: the uncommon output words nearest to each row of a `Batch.table`, then none for padding."""
     width, rare = keys.shape[1] - TRAITS, keys[COMMON:]
-    if len(rare) < _NEAR:
+    if len(rare) < NEAR:
         return torch.arange(len(keys), device=keys.device).expand(len(table) + 1, -1)
     meanings, spellings = table[:, :width], table[:, width : 2 * width]
     queries = F.pad((meanings + spellings / 2).to(keys.device, keys.dtype), (0, TRAITS))
     queries[:, width] = _FREQUENT
-    found = COMMON + torch.cat([top(F.linear(chunk, rare), _NEAR)[1] for chunk in queries.split(_ROWS)])
+    found = COMMON + torch.cat([top(F.linear(chunk, rare), NEAR)[1] for chunk in queries.split(_ROWS)])
     return F.pad(found.masked_fill(torch.isin(found, copy_only), UNKNOWN), (0, 0, 0, 1), value=NOTHING)

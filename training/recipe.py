@@ -25,6 +25,7 @@ class LexiconSettings:
     missing: float = 0.0  # the share of those left out at random
     lemmas: bool = False  # leave out inflected forms, as printed dictionaries do
     text: int = 30_000  # sentences
+    guesses: bool = False  # the recipe's `start` guesses the text's unknown words, as for a new language
 
 
 @dataclass
@@ -105,16 +106,20 @@ class Recipe:
     written: dict[str, int] = field(default_factory=dict)  # output words, for each target but English
     model: dict[str, Any] = field(default_factory=dict)  # `LexgraftConfig`
     training: TrainingSettings = field(default_factory=TrainingSettings)
+    start: str | None = None  # a base, as a folder or Hub id, whose weights and shared space this one goes on from
     teacher: str | None = None  # the base that back-translates: a folder or Hub id
     float8: bool = False  # store the weights at a byte each
     ship: list[str] = field(default_factory=list)  # base languages whose packs go with the base
     kits: dict[str, Kit] = field(default_factory=dict)  # new languages whose packs go with it
 
+    def __post_init__(self) -> None:
+        if self.start is None and any(each.guesses for each in self.lexicons):
+            raise ValueError("lexicons with guesses need a base to guess: name one as `start`")
+
     def lexicon_settings(self) -> dict[str, Any]:
         """What a base's lexicons depend on, beside its data."""
-        return {
-            name: value for name, value in asdict(self).items() if name in ("space", "dictionaries", "text", "lexicons")
-        }
+        names = "start", "space", "dictionaries", "text", "lexicons"
+        return {name: value for name, value in asdict(self).items() if name in names}
 
     def run_settings(self) -> dict[str, Any]:
         """What may not change between a run's start and its end."""

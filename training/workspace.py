@@ -18,14 +18,19 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 from xxhash import xxh3_64_hexdigest
 
+from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.lexicon import Lexicon
+from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.pack import ENGLISH
+from lexgraft.modeling.sentences import LONGEST
+from lexgraft.modeling.words import split
 
 from .backtranslation import Job, backtranslate
 from .data.corpora import read_pairs, read_sentences
 from .data.mixture import Feed, Mixture, plan
 from .data.sources import Source, find_sources
 from .lexicons.anchored import Anchoring
+from .lexicons.guessing import guess_words
 from .lexicons.impoverish import impoverish
 from .lexicons.mapped import mapped, own_vectors
 from .lexicons.space import build_space
@@ -48,6 +53,11 @@ class Workspace:
     @cached_property
     def english(self) -> Lexicon:
         return Lexicon.load(self._path("english"))
+
+    @cached_property
+    def start(self) -> LexgraftForTranslation:
+        assert self.recipe.start is not None
+        return load_model(str(Path(self.recipe.start).expanduser()))
 
     def lexicon(self, language: str, variant: int) -> Lexicon:
         return Lexicon.load(self._path(f"lexicons/{language}-{variant}"), self.english)
@@ -75,7 +85,8 @@ class Workspace:
     def _build_missing(self, sources: list[Source]) -> None:
         recipe = self.recipe
         if not self._path("english").exists():
-            self._save("english", build_space(self._english(sources), recipe.space, self.shared))
+            space = self.start.english if recipe.start else build_space(self._english(sources), recipe.space, self.shared)
+            self._save("english", space)
         tasks = [(code, variant) for variant in range(len(recipe.lexicons)) for code in recipe.languages]
         if missing := [task for task in tasks if not self._path("lexicons/{}-{}".format(*task)).exists()]:
             self._build_lexicons(missing)
@@ -115,8 +126,8 @@ class Workspace:
         _check_record(record, self.recipe.run_settings(), self.folder)
 
     def _build_lexicons(self, tasks: list[tuple[str, int]]) -> None:
-        # Mapping takes gigabytes, and uses every core or the GPU by itself.
-        if any(each.vectors for each in self.recipe.lexicons) or torch.get_num_threads() == 1:
+        # Mapping takes gigabytes. It and guessing use every core or the GPU by themselves.
+        if any(each.vectors or each.guesses for each in self.recipe.lexicons) or torch.get_num_threads() == 1:
             for task in tqdm(tasks, "Lexicons"):
                 self._build_lexicon(*task)
             return
@@ -137,7 +148,11 @@ class Workspace:
         else:
             files = next(filter(None, (recipe.files(each, language) for each in settings.pairs_from)), [])
             pairs = _sample(_heads([read_pairs(path) for path in files], settings.pairs), settings.pairs, random)
-            lexicon = Anchoring(self.english, dictionary, text).build(pairs)
+            anchoring = Anchoring(self.english, dictionary, text)
+            lexicon = anchoring.build(pairs)
+            if settings.guesses:
+                sentences = [words for words in map(split, text) if 0 < len(words) <= LONGEST]
+                lexicon = anchoring.build(pairs, guess_words(self.start, lexicon, sentences), lexicon.ngrams)
         self._save(f"lexicons/{language}-{variant}", lexicon)
 
     def _text(self, language: str, size: int) -> Iterator[str]:

@@ -6,9 +6,12 @@ from random import Random
 
 import numpy as np
 
+from lexgraft.modeling.endings import PAST, PLURAL
 from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.morphology import is_affix
 from lexgraft.modeling.words import Word, fold
+
+from ..lexicons.inflection import inflections
 
 _ARTICLES = {"the", "a", "an"}
 _LINKS = {
@@ -37,6 +40,7 @@ _VERBS = _AUXILIARIES | {  # with those that end in -ed
 _SUBORDINATORS = {"that", "which", "who", "when", "where", "because", "if", "while", "but", "although"}
 _GRAMMAR_WORDS = 120  # the most frequent words of a language
 _CHOICES = 6
+_ANALYTIC = 0.4  # the share of sentences in which an ending is a word of its own
 
 
 class PseudoForeign:
@@ -47,14 +51,15 @@ class PseudoForeign:
         common = [words.spellings[place] for place in np.argsort(-words.counts)[: _GRAMMAR_WORDS // 3]]
         self.particles = [word for word in common if word.isalpha()]
 
+        self.inflections = inflections(lexicon.english)
+
         # Bayes: an English word's translations, by how often each occurs and means it.
-        counts = (words.counts + 0.3) * [not is_affix(word) for word in words.spellings]
-        uses = lexicon.evidence.matrix.multiply(counts[:, None]).tocsc()
-        uses.eliminate_zeros()
+        uses = lexicon.evidence.matrix.multiply(words.counts[:, None] + 0.3).tocsc()
         rows, weights = uses.indices.tolist(), uses.data.tolist()
         self.translations = {}
         for gloss, start, end in zip(lexicon.evidence.glosses, uses.indptr, uses.indptr[1:], strict=False):
-            best = sorted(zip(weights[start:end], rows[start:end], strict=True), reverse=True)[:_CHOICES]
+            ranked = sorted(zip(weights[start:end], rows[start:end], strict=True), reverse=True)
+            best = [each for each in ranked if is_affix(gloss) or not is_affix(words.spellings[each[1]])][:_CHOICES]
             choices = [words.spellings[row] for _, row in best]
             if choices:
                 self.translations[fold(gloss)] = choices, list(accumulate(weight**0.8 for weight, _ in best))
@@ -64,6 +69,9 @@ class PseudoForeign:
         drop_articles, drop_links = random.choice((0, 0.1, 0.5, 1)), random.choice((0, 0.1, 0.4))
         head_first, jitter = random.choice((0, 0, 0.7)), random.choice((0, 0, 0, 2, 3.5))
         verb_place, particles = random.choice((None, None, 0, 0, -1)), random.choice((0, 0.03, 0.12))
+        # These endings become words, before their lemmas (1) or after (-1).
+        endings = [ending for ending in (PLURAL, PAST) if ending in self.translations]
+        apart = {ending: random.choice((1, 1, -1)) for ending in endings if random.random() < _ANALYTIC}
         first, *rest = english
         is_name = len(english) > 1 and fold(first.text) not in self.grammar and rest[0].text.istitle()
         start = first if is_name or fold(first.text) not in self.translations else first._replace(text=fold(first.text))
@@ -80,7 +88,9 @@ class PseudoForeign:
                 if random.random() >= (drop_articles if text in _ARTICLES else drop_links * (text in _LINKS)):
                     if self.particles and random.random() < particles:
                         clause.append(random.choice(self.particles))
-                    clause.append(self._translate(text, random))
+                    lemma, ending = self.inflections.get(text, (text, ""))
+                    parts = [ending, lemma][:: apart[ending]] if ending in apart else [text]
+                    clause += [self._translate(part, random) for part in parts]
             foreign += [Word(text, words[0].glued and not place) for place, text in enumerate(clause)]
         if foreign and foreign[0].text.islower():
             foreign[0] = Word(foreign[0].text.capitalize())

@@ -8,13 +8,14 @@ import torch
 from torch import Tensor
 
 from lexgraft.modeling.batching import NOTHING, Batch, Sentences
-from lexgraft.modeling.embedding import FEATURES, KNOWN
+from lexgraft.modeling.embedding import FEATURES, SUPPORT
 from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.vocabulary import UNKNOWN, Vocabulary
 from lexgraft.modeling.words import Word, fold
 
 _SENSES = 5
 _FAINT = 0.12  # a sense this much weaker than the first would mostly match by chance
+_GUESSED = 0.15  # the support of a guess is less, and that of one sighting in a pair more
 _EASY = 0.12  # the share of known words that are asked too, since an entry may be vague or wrong
 
 
@@ -46,7 +47,7 @@ class Riddles:
         senses = np.concatenate([each.of(list(words)) for each, words in by_reader])
         spelt = np.where(sentences.pointers[:, :1] < len(sentences.vocabulary), sentences.pointers[:, :1], NOTHING)
         self.senses = np.hstack([senses, spelt])
-        is_known = sentences.table[:, KNOWN - FEATURES].numpy() > 0
+        is_known = sentences.table[:, SUPPORT - FEATURES].numpy() > _GUESSED
         self.chances = np.where(is_known, _EASY, 1) * (senses != NOTHING).any(axis=1)
         self.random = np.random.default_rng(random.getrandbits(64))
 

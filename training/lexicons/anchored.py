@@ -21,6 +21,7 @@ from .anchors import LISTED, Anchor, evidence_of, merged
 from .balancing import balanced
 from .earlier import Earlier
 from .glosses import senses, spell_out
+from .inflection import inflections
 from .spelling import usual_spellings, with_ngram_rows
 
 Pairs = Sequence[tuple[str, str]]
@@ -31,6 +32,7 @@ _UNRELATED = 0.003  # the prior of a link with nothing to say for it
 _LONGEST_PAIR = 100  # words; longer pairs align badly, at a cost that grows with the square
 _ANALYSED = 8000  # words from which affixes are learnt
 _MEANINGFUL = 0.1  # the share of its sightings in which an affix must have one translation
+_MARKED, _MARKING = 2.5, 0.15  # how often, and in what share of its sightings, a word must stand for -s or -ed
 _COUNTED = 20_000  # words without a meaning whose frequency is kept
 
 
@@ -126,6 +128,7 @@ class Anchoring:
         repeats = Counter(fold(word.text) for source, _ in pairs for word in split(source))
         # Affixes are aligned like words, so ali- can come to mean "he".
         affixes = {key: [part for part in self._morphology.parts(key) if part in self._affixes] for key in repeats}
+        endings = inflections(self.english)
         source_ids: dict[str, int] = {}
         target_ids: dict[str, int] = {}
         sources, targets = [], []
@@ -135,6 +138,7 @@ class Anchoring:
             english = [key for key in self._english_words(target) if not is_private(key)]
             if words and english and max(len(words), len(english)) <= _LONGEST_PAIR:
                 keys = [key for word in words for key in (fold(word.text), *affixes.get(fold(word.text), ()))]
+                english = [part for key in english for part in (key, *endings.get(key, ())[1:])]
                 sources.append([source_ids.setdefault(key, len(source_ids)) for key in keys])
                 targets.append([target_ids.setdefault(key, len(target_ids)) for key in english])
         if not sources:
@@ -147,6 +151,8 @@ class Anchoring:
             start = links.indptr[source_ids[key]]
             found = {glosses[column]: float(count) for column, count in zip(row, links.data[start:], strict=False)}
             found = {gloss: count for gloss, count in found.items() if has_letters(gloss) or gloss.isdigit()}
+            marks = max(_MARKED, _MARKING * sightings)
+            found = {gloss: count for gloss, count in found.items() if not is_affix(gloss) or count > marks}
             least = max(1.5, _MEANINGFUL * sightings) if is_affix(key) else 0
             if has_letters(key) and max(found.values(), default=0) > least:
                 anchors[key] = Anchor(found, float(sightings), Origin.PAIRS)
@@ -161,7 +167,7 @@ class Anchoring:
             reading = self._dictionary.read(keys)
             # Undoing the normalisation of a mean gives each of its senses a cosine nearer 1.
             meanings = reading.vectors * (reading.closeness / np.sqrt(reading.agreement.clip(min=0.3)))[:, None]
-            english = self.english.read(glosses).vectors
+            english = self.english.meanings(glosses)
             for start in range(0, len(rows), 1 << 14):
                 cells = slice(start, start + (1 << 14))
                 cosines = np.einsum("ij,ij->i", meanings[rows[cells]], english[columns[cells]])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lexgraft.modeling.lexicon import Lexicon
+from lexgraft.modeling.morphology import is_affix
 from lexgraft.modeling.words import fold
 
 _ROUNDS = 8
@@ -24,9 +25,11 @@ def balanced(lexicon: Lexicon) -> Lexicon:
     counts = lexicon.words.counts + 0.2
     senses, pull = evidence.matrix, np.ones(len(wanted))
     translated = senses @ pull  # each word keeps this
+    endings = [is_affix(gloss) for gloss in evidence.glosses]  # which English does not count as words
     for _ in range(_ROUNDS):
         offered = senses.T @ (counts / counts.sum() * translated / (senses @ pull).clip(min=1e-9))
         pull = ((wanted + _RARE) / (offered + _RARE / pull)) ** _STRENGTH
+        pull[endings] = 1
     rows = np.repeat(np.arange(len(counts)), evidence.sizes)
     weights = evidence.weights * pull[evidence.indices] * (translated / (senses @ pull).clip(min=1e-9))[rows]
     order = np.lexsort((-weights, rows))  # likeliest first

@@ -4,17 +4,7 @@ from collections import Counter
 from random import Random
 
 from ..recipe import LexiconSettings
-
-_ENDINGS = (
-    ("s", ""),
-    ("es", ""),
-    ("ies", "y"),
-    ("ed", ""),
-    ("ed", "e"),
-    ("ied", "y"),
-    ("ing", ""),
-    ("ing", "e"),
-)
+from .inflection import possible_lemmas
 
 
 def impoverish(entries: list[tuple[str, str]], settings: LexiconSettings, random: Random) -> list[tuple[str, str]]:
@@ -32,8 +22,7 @@ def _lemmas(entries: list[tuple[str, str]]) -> list[tuple[str, str]]:
     taken: Counter[tuple[str, str]] = Counter()
     lemmas = []
     for word, gloss in entries:
-        stems = (gloss.removesuffix(ending) + rest for ending, rest in _ENDINGS if gloss.endswith(ending))
-        if word != gloss and not (len(gloss) > 4 and glosses.intersection(stems)):
+        if word != gloss and not (len(gloss) > 4 and glosses.intersection(possible_lemmas(gloss))):
             taken[word[:3], gloss] += 1
             if taken[word[:3], gloss] == 1:
                 lemmas.append((word, gloss))
