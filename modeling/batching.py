@@ -1,5 +1,6 @@
 """Sentences as tensors. Training, scoring and search all get theirs here."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from .words import Case, Word, case_of, divide, fold, has_letters, romanise
 
 NOTHING = -1  # padding among ids
 SHAPES = 2 * len(Case)  # a word's case, and whether it is glued to the last
+_MIXED = 3  # groups whose pairs are sorted together by which side is longer
 END_OF_SOURCE = Word(".", True)  # stands in for an empty source, which attention cannot read
 
 
@@ -39,6 +41,11 @@ class Batch:
     @property
     def words(self) -> Tensor:
         return (self.target != NOTHING).sum()
+
+    @property
+    def mask(self) -> Tensor:
+        """[B, 1, 1, S]: the source's places that are no padding."""
+        return (self.source != NOTHING)[:, None, None]
 
     def to(self, device: torch.device) -> Self:
         moved = {name: value.to(device, non_blocking=True) for name, value in vars(self).items() if value is not None}
@@ -81,16 +88,21 @@ class Sentences:
         self.targets = [self._target(words, rows) for words, rows in zip(written, self.rows, strict=False)]
         self.shapes = [[*map(_shape, words), 0] for words in written]
 
-    @property
-    def lengths(self) -> list[int]:
-        """Of each pair's longer side."""
-        return [max(len(source), len(target)) for source, target in zip(self.rows, self.targets, strict=True)]
+    def groups(self, tokens: int) -> list[list[int]]:
+        """Pairs in groups of about `tokens` a side once padded, alike in the lengths of both sides."""
+        sides = np.array([[len(each) for each in side] for side in (self.rows, self.targets)])
+        longer, groups = sides.max(0), []
+        for alike in by_length(longer.tolist(), _MIXED * tokens):
+            ordered = sorted(alike, key=(sides[0] - sides[1]).__getitem__)
+            parts = min(math.ceil(len(alike) * longer[alike[-1]] / tokens), len(alike))
+            groups += [group.tolist() for group in np.array_split(ordered, parts)]
+        return groups
 
     def batch(self, indices: Sequence[int], keys: Tensor) -> Batch:
-        rows = _pad([self.rows[index] for index in indices])
+        rows = pad([self.rows[index] for index in indices])
         pointers = np.where(rows[..., None] == NOTHING, NOTHING, self.pointers[rows])
         target, shapes = (
-            _pad([side[index] if side else [] for index in indices]) for side in (self.targets, self.shapes)
+            pad([side[index] if side else [] for index in indices]) for side in (self.targets, self.shapes)
         )
         return Batch(self.table, keys, *map(torch.from_numpy, (rows, pointers, target, shapes)))
 
@@ -132,7 +144,7 @@ def _shape(word: Word) -> int:
     return 2 * case_of(word.text) + word.glued
 
 
-def _pad(rows: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
+def pad(rows: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
     padded = np.full((len(rows), max(map(len, rows))), NOTHING)
     for line, row in zip(padded, rows, strict=True):
         line[: len(row)] = row

@@ -1,7 +1,7 @@
 """`generate`: from source words, through the search, to the words of their translations."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
@@ -11,32 +11,26 @@ from transformers import GenerationConfig, GenerationMixin
 from transformers.generation import GenerateBeamEncoderDecoderOutput
 
 from . import ids, surface
-from .batching import Sentences, by_length
-from .devices import side_by_side
-from .guards import Guards
+from .decoding import decode
 from .network import NEVER
-from .search import Hypothesis, SearchOptions, search
-from .shortlist import Shortlist, near_words
+from .search import SearchOptions
 from .tags import with_tags, without_tags
 from .trust import assess
-from .words import Word, is_literal, is_wordy
+from .words import Word, is_wordy
 
 if TYPE_CHECKING:
     from .model import Direction, LexgraftForTranslation
 
-# Source words times beams in one search: on a CPU, few enough for the logits to stay in cache.
-_SEARCH_SIZE = {"cpu": 8_000, "cuda": 100_000}
 _HONOURED = {
     "num_beams": "beams",
     "length_penalty": "length_penalty",
     "max_length": "max_words",
     "max_new_tokens": "max_words",
     "num_return_sequences": "results",
-    "use_cache": "use_cache",
 }
 _HARMLESS = {
     *("pad_token_id", "eos_token_id", "decoder_start_token_id", "return_dict_in_generate", "output_scores"),
-    *("transformers_version", "_from_model_config", "labels"),
+    *("transformers_version", "_from_model_config", "labels", "use_cache"),
 }
 
 
@@ -64,7 +58,7 @@ class LexgraftGenerationMixin(GenerationMixin):
             if name not in _HONOURED and name not in _HARMLESS and not is_off:
                 raise ValueError(f"lexgraft's generate cannot honour `{name}`. It takes {', '.join(_HONOURED)}.")
         chosen = {option: settings[name] for name, option in _HONOURED.items() if settings.get(name) is not None}
-        options = SearchOptions(**chosen, shortlist=False)
+        options = SearchOptions(**chosen, fast=False)
         if (input_ids := inputs if input_ids is None else input_ids) is None:
             raise ValueError("generate needs input_ids, from tokenizer(text, src_lang=...).")
 
@@ -80,7 +74,6 @@ class LexgraftGenerationMixin(GenerationMixin):
         return GenerateBeamEncoderDecoderOutput(sequences=sequences, sequences_scores=scores)  # type: ignore[arg-type]
 
 
-@torch.inference_mode()
 def translate(
     model: "LexgraftForTranslation",
     direction: "Direction",
@@ -111,43 +104,7 @@ def translate(
         else:
             searched.append(index)
     on_done(len(sources) - len(searched))
-    for place, found in _search(model, direction, [plain[index] for index in searched], options):
+    for place, found in decode(model, direction, [plain[index] for index in searched], options):
         results[searched[place]] = [finish(searched[place], *each) for each in found]
         on_done(1)
     return results
-
-
-def _search(
-    model: "LexgraftForTranslation", direction: "Direction", sources: list[list[Word]], options: SearchOptions
-) -> Iterator[tuple[int, list[tuple[list[Word], float]]]]:
-    """Each source's index, with the words and scores of its best hypotheses, in any order."""
-    if not sources:
-        return
-    sentences = Sentences([(direction.reader, words) for words in sources], direction.vocabulary)
-    keys = model.keys_of(direction)
-    scored = keys[:, : model.head.project.out_features]
-    literals = direction.vocabulary.literals if model.config.copy_words else []
-    copy_only = torch.tensor(literals, dtype=torch.long, device=model.device)
-    near = near_words(sentences.table, keys, copy_only) if options.shortlist else None
-    literal = torch.tensor([is_literal(spelling) for spelling, _ in sentences.copies], device=model.device)
-
-    def words_of(hypothesis: Hypothesis, spellings: dict[int, str]) -> list[Word]:
-        texts = [spellings.get(word) or direction.vocabulary.spellings[word] for word in hypothesis.ids]
-        return surface.shaped(texts, hypothesis.shapes) if model.head.shapes else surface.shaped_by_rule(texts)
-
-    @torch.inference_mode()
-    def search_group(group: list[int]) -> list[list[Hypothesis]]:
-        batch = sentences.batch(group, keys).to(model.device)
-        memory = model.encode(batch, model.lora_of(direction))
-        divided = [direction.reader.divide(sources[index]) for index in group]
-        guards = Guards.start(divided, batch, memory.pointers, literal) if model.config.block_loops else None
-        shortlist = Shortlist.build(scored, memory.pointers, None if near is None else near[batch.source].flatten(1))
-        return search(model.decoder, model.head, keys, memory, options, shortlist, copy_only, guards)
-
-    size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // options.beams
-    size *= 2 if options.shortlist else 1
-    groups = by_length([len(words) + 8 for words in sentences.sources], size)[::-1]  # long ones first, to end together
-    for group, found in zip(groups, side_by_side(search_group, groups, model.device), strict=True):
-        for index, hypotheses in zip(group, found, strict=True):
-            spellings = sentences.spellings(index)
-            yield index, [(words_of(hypothesis, spellings), hypothesis.score) for hypothesis in hypotheses]

@@ -18,4 +18,4 @@ class Linear(nn.Linear):
         if self.name not in lora:
             return y
         a, b = (factor.to(y.dtype) for factor in lora[self.name])
-        return y.flatten(0, -2).addmm(F.linear(x, a).flatten(0, -2), b.T).view_as(y)
+        return y + F.linear(F.linear(x, a), b)

@@ -5,17 +5,18 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .batching import Batch
+from .linear import Lora
 from .network import NEVER, Head, Memory
 from .vocabulary import UNKNOWN
 
 _LOGITS_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 29}  # on a CPU, few enough to stay in cache
 
 
-def word_losses(head: Head, hidden: Tensor, batch: Batch, memory: Memory, smoothing: float) -> Tensor:
+def word_losses(head: Head, hidden: Tensor, batch: Batch, memory: Memory, lora: Lora, smoothing: float) -> Tensor:
     """[B, T]: minus the log of each target word's probability, summed over the ways to write it."""
-    queries, target = head.project(hidden, memory.lora), batch.target
+    queries, target = head.project(hidden, lora), batch.target
     keys, bias = _output_words(batch, queries)
-    pointing = head.pointer_logits(hidden, memory).float()
+    pointing = head.pointer_logits(hidden, memory, lora).float()
     total = torch.cat([log_partition(queries, keys, bias)[..., None], pointing], dim=-1).logsumexp(-1)
 
     pointed = target[..., None] == memory.pointers[:, None]

@@ -23,7 +23,7 @@ from .generation import LexgraftGenerationMixin
 from .lexicon import Lexicon
 from .linear import NO_LORA, Linear, Lora
 from .losses import riddle_losses, word_losses
-from .network import NEVER, Decoder, Encoder, Head, Memory
+from .network import NEVER, Decoder, Encoder, Head, Memory, Network
 from .pack import ENGLISH, FROM_ENGLISH, MANIFEST, TO_ENGLISH, Base, Pack
 from .tokenizer import LexgraftTokenizer
 from .vocabulary import START, Vocabulary
@@ -90,7 +90,7 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         """
         if batch is not None:
             memory = self.encode(batch)
-            loss = self.score(batch, memory, label_smoothing)[0].sum()
+            loss = self.score(batch, memory, NO_LORA, label_smoothing)[0].sum()
             if self.config.guess_words:
                 loss = loss + _RIDDLE_WEIGHT * riddle_losses(self.head, batch, memory).sum()
             return Seq2SeqLMOutput(loss=loss / batch.words)
@@ -106,31 +106,33 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
             paired = [(direction.reader, source) for source in sources.values()]
             sentences = Sentences(paired, direction.vocabulary, [targets[row] for row in sources])
             part = sentences.batch(range(len(sources)), self.keys_of(direction)).to(self.device)
-            memory = self.encode(part, self.lora_of(direction))
-            losses, hidden = self.score(part, memory, label_smoothing)
+            memory = self.encode(part, lora := self.lora_of(direction))
+            losses, hidden = self.score(part, memory, lora, label_smoothing)
             total, words = total + losses.sum(), words + int(part.words)
-            rows |= dict(zip(sources, self.head(hidden, part.keys, memory), strict=True))
+            rows |= dict(zip(sources, self.head(hidden, part.keys, memory, lora), strict=True))
         length, width = (max(row.shape[axis] for row in rows.values()) for axis in (0, 1))
         padded = [
             F.pad(row, (0, width - row.shape[1], 0, length - len(row)), value=NEVER) for _, row in sorted(rows.items())
         ]
         return Seq2SeqLMOutput(loss=total / words, logits=torch.stack(padded))
 
-    def encode(self, batch: Batch, lora: Lora = NO_LORA) -> Memory:
-        mask = (batch.source != NOTHING)[:, None, None]
-        states = self.encoder(batch.table[batch.source], mask, lora)
-        return self.head.remember(states, mask, batch.pointers, lora)
+    @property
+    def network(self) -> Network:
+        return Network(self.encoder, self.decoder, self.head)
 
-    def score(self, batch: Batch, memory: Memory, smoothing: float = 0.0) -> tuple[Tensor, Tensor]:
+    def encode(self, batch: Batch, lora: Lora = NO_LORA) -> Memory:
+        pointers = batch.pointers if self.config.copy_words else batch.pointers[:, :0]
+        return self.network.read(batch.table[batch.source], batch.mask, pointers.mT.flatten(1), lora)
+
+    def score(self, batch: Batch, memory: Memory, lora: Lora, smoothing: float = 0.0) -> tuple[Tensor, Tensor]:
         """The loss [B, T] of each target word and its shape, 0 for padding, and the decoder's states."""
-        words = self.decoder.embed_words(F.pad(batch.target.clamp(min=0), (1, 0), value=START), batch.keys, memory)
-        shapes = batch.shapes.clamp(min=0)
-        hidden = self.decoder(words[:, :-1], F.pad(shapes, (1, -1)), memory)
-        losses = word_losses(self.head, hidden, batch, memory, smoothing)
+        written, shapes = F.pad(batch.target.clamp(min=0), (1, 0), value=START), batch.shapes.clamp(min=0)
+        words = self.decoder.embed_words(written, batch.keys, memory, lora)
+        hidden, _ = self.decoder(words[:, :-1], F.pad(shapes, (1, -1)), memory, lora)
+        losses = word_losses(self.head, hidden, batch, memory, lora, smoothing)
         if self.head.shapes:
-            losses = losses + F.cross_entropy(
-                self.head.shape_logits(hidden, words[:, 1:], memory).mT, shapes, reduction="none"
-            )
+            logits = self.head.shape_logits(hidden, words[:, 1:], lora)
+            losses = losses + F.cross_entropy(logits.mT, shapes, reduction="none")
         return losses * (batch.target != NOTHING), hidden
 
     def keys_of(self, direction: Direction) -> Tensor:

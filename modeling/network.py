@@ -1,6 +1,8 @@
 """The encoder, the decoder and the output head. Shapes are named as in `Batch`."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -9,12 +11,13 @@ from torch.nn import functional as F
 from .batching import NOTHING, SHAPES
 from .config import LexgraftConfig
 from .embedding import FEATURES
-from .layers import DecoderLayer, EncoderLayer, LayerCache
+from .layers import DecoderLayer, EncoderLayer, KeysValues, Places
 from .linear import Linear, Lora
 from .vocabulary import TRAITS, UNKNOWN
 
 # Features run from 0 to 1. At this scale a few of them weigh as much as a word vector.
 _FEATURE_SCALE = 0.25
+_IN_A_ROW = Places()
 NEVER = -1e4  # a logit with no probability, finite so that 0 * NEVER is 0
 
 
@@ -23,13 +26,9 @@ class Memory(NamedTuple):
 
     states: Tensor  # [B, S, encoder width]
     mask: Tensor  # [B, 1, 1, S]
-    pointers: Tensor  # [B, 2S]: the id that each pointer writes
-    pointer_keys: Tensor  # [B, 2S, pointer width]
-    lora: Lora  # the call's adapter
-
-    def select(self, sentences: Tensor) -> "Memory":
-        states, mask, pointers, keys = (tensor[sentences] for tensor in self[:4])
-        return Memory(states, mask, pointers, keys, self.lora)
+    layers: list[KeysValues]  # for each of the decoder's
+    pointers: Tensor  # [B, 2S]: the id that each pointer writes. First come the spellings, then the glosses
+    pointer_keys: Tensor | None  # [B, 2S, pointer width], if the model copies
 
 
 def key_width(config: LexgraftConfig) -> int:
@@ -47,12 +46,13 @@ class Encoder(nn.Module):
         self.norm = nn.LayerNorm(width)
 
     def forward(self, inputs: Tensor, mask: Tensor, lora: Lora) -> Tensor:
-        x = inputs[..., : self.inputs].to(self.norm.weight.dtype) * self.vector_size**0.5
-        x[..., 2 * self.vector_size :] *= _FEATURE_SCALE
+        scales = torch.full([self.inputs], self.vector_size**0.5, device=self.norm.weight.device)
+        scales[2 * self.vector_size :] *= _FEATURE_SCALE
+        x = (inputs[..., : self.inputs].float() * scales).to(self.norm.weight.dtype)
         if self.embed is not None:
             x = self.embed(x, lora)
         for layer in self.layers:
-            x = layer(x, mask, lora)
+            x = layer(x, Places(mask=mask), lora)
         return self.norm(x)
 
 
@@ -68,21 +68,31 @@ class Decoder(nn.Module):
         self.layers = nn.ModuleList(DecoderLayer(*shape) for _ in range(config.decoder_layers))
         self.norm = nn.LayerNorm(width)
 
-    def embed_words(self, ids: Tensor, keys: Tensor, memory: Memory) -> Tensor:
+    def embed_words(self, ids: Tensor, keys: Tensor, memory: Memory, lora: Lora) -> Tensor:
         """[B, n] ids as inputs. One that could have been copied also brings the states of where it stood."""
-        vectors = F.embedding(torch.where(ids < len(keys), ids, UNKNOWN), keys)[..., : self.embed.in_features]
-        x = self.embed((vectors * self.scale).to(self.norm.weight.dtype), memory.lora)
+        vectors = F.embedding(torch.where(ids < len(keys), ids, UNKNOWN), keys[:, : self.embed.in_features])
+        x = self.embed((vectors * self.scale).to(self.norm.weight.dtype), lora)
         if self.embed_copy is not None:
-            places = (ids[..., None] == memory.pointers[:, None]).unflatten(-1, (-1, 2)).any(-1)
+            places = torch.maximum(*(ids[..., None] == memory.pointers[:, None]).float().chunk(2, -1))
             shares = places / places.sum(-1, keepdim=True).clamp(min=1)
-            x = x + self.embed_copy(shares.to(memory.states.dtype) @ memory.states, memory.lora)
+            x = x + self.embed_copy(shares.to(memory.states.dtype) @ memory.states, lora)
         return x
 
-    def forward(self, words: Tensor, shapes: Tensor, memory: Memory, caches: list[LayerCache] | None = None) -> Tensor:
-        x = words if self.embed_shape is None else words + self.embed_shape(shapes)
-        for index, layer in enumerate(self.layers):
-            x = layer(x, memory.states, memory.mask, caches[index] if caches else None, memory.lora)
-        return self.norm(x)
+    def forward(
+        self,
+        words: Tensor,
+        shapes: Tensor,
+        memory: Memory,
+        lora: Lora,
+        places: Places = _IN_A_ROW,
+        past: Sequence[KeysValues] = (),
+    ) -> tuple[Tensor, list[KeysValues]]:
+        """The states, and each layer's keys and values with those of these words added."""
+        x, present = words if self.embed_shape is None else words + self.embed_shape(shapes), []
+        for layer, source, earlier in zip_longest(self.layers, memory.layers, past):
+            x, longer = layer(x, places, earlier, source, memory.mask, lora)
+            present.append(longer)
+        return self.norm(x), present
 
 
 class Head(nn.Module):
@@ -103,24 +113,35 @@ class Head(nn.Module):
         if self.shapes:
             self.shape = nn.ModuleList([Linear(2 * width, 128), nn.GELU(), Linear(128, SHAPES)])
 
-    def remember(self, states: Tensor, mask: Tensor, pointers: Tensor, lora: Lora) -> Memory:
+    def remember(self, states: Tensor, lora: Lora) -> Tensor | None:
+        """The keys of the pointers."""
         if not self.copies:
-            return Memory(states, mask, pointers.flatten(1)[:, :0], states[:, :0], lora)
-        keys = self.pointer_keys(states, lora).view(len(states), -1, self.POINTER_WIDTH)
-        return Memory(states, mask, pointers.flatten(1), keys * self.POINTER_WIDTH**-0.5, lora)
+            return None
+        return torch.cat(self.pointer_keys(states, lora).chunk(2, -1), 1) * self.POINTER_WIDTH**-0.5
 
-    def forward(self, hidden: Tensor, keys: Tensor, memory: Memory) -> Tensor:
+    def forward(self, hidden: Tensor, keys: Tensor, memory: Memory, lora: Lora) -> Tensor:
         """Logits [B, n, V + 2S]."""
-        logits = F.linear(self.project(hidden, memory.lora), keys[:, : self.project.out_features])
-        return torch.cat([logits, self.pointer_logits(hidden, memory)], dim=-1)
+        logits = F.linear(self.project(hidden, lora), keys[:, : self.project.out_features])
+        return torch.cat([logits, self.pointer_logits(hidden, memory, lora)], -1)
 
-    def pointer_logits(self, hidden: Tensor, memory: Memory) -> Tensor:
-        if not self.copies:
+    def pointer_logits(self, hidden: Tensor, memory: Memory, lora: Lora) -> Tensor:
+        if memory.pointer_keys is None:
             return hidden[..., :0]
-        logits = self.pointer_query(hidden, memory.lora) @ memory.pointer_keys.mT
-        return logits.masked_fill(memory.pointers[:, None] == NOTHING, NEVER)
+        logits = self.pointer_query(hidden, lora) @ memory.pointer_keys.mT
+        return logits + (memory.pointers[:, None] == NOTHING).to(logits.dtype) * NEVER
 
-    def shape_logits(self, hidden: Tensor, words: Tensor, memory: Memory) -> Tensor:
+    def shape_logits(self, hidden: Tensor, words: Tensor, lora: Lora) -> Tensor:
         """The case and spacing of `words`, the embedded words that `hidden` led to."""
         up, activate, down = self.shape
-        return down(activate(up(torch.cat([hidden, words.to(hidden.dtype)], dim=-1), memory.lora)), memory.lora)
+        return down(activate(up(torch.cat([hidden, words.to(hidden.dtype)], -1), lora)), lora)
+
+
+class Network(NamedTuple):
+    encoder: Encoder
+    decoder: Decoder
+    head: Head
+
+    def read(self, inputs: Tensor, mask: Tensor, pointers: Tensor, lora: Lora) -> Memory:
+        states = self.encoder(inputs, mask, lora)
+        layers = [cast(DecoderLayer, layer).cross.remember(states, lora) for layer in self.decoder.layers]
+        return Memory(states, mask, layers, pointers, self.head.remember(states, lora))

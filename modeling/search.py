@@ -1,17 +1,19 @@
-"""Beam search over words. With one beam it is greedy."""
+"""Beam search over words. With one beam it is greedy. The engine does the arithmetic, and this keeps the books."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-import torch
-from torch import Tensor
+import numpy as np
+import optree
 
+from .engine import Engine
 from .guards import Guards
-from .layers import LayerCache
-from .network import Decoder, Head, Memory
-from .shortlist import Shortlist
-from .topk import top
-from .vocabulary import END, START, UNKNOWN
+from .layers import Places
+from .steps import Last, Past, Source
+from .vocabulary import START
+
+Tree = TypeVar("Tree")
+_TIDY_EVERY = 8  # steps
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,7 @@ class SearchOptions:
     length_penalty: float = 1.0  # scores are divided by the length to this power
     max_words: int | None = None  # by default twice the source's, and ten more
     results: int = 1
-    use_cache: bool = True
-    shortlist: bool = True  # or else every output word is scored at every step
+    fast: bool = True  # with a shortlist of output words and, on a CPU, int8 weights
 
     def __post_init__(self) -> None:
         if not 1 <= self.results <= self.beams <= 64:
@@ -36,100 +37,102 @@ class Hypothesis(NamedTuple):
     shapes: list[int]
 
 
+class _Open(NamedTuple):
+    """The B sentences that are not done."""
+
+    numbers: np.ndarray  # [B]: their places in the batch
+    limits: np.ndarray  # [B]: in words
+    bars: np.ndarray  # [B]: the score that a result must beat
+    ids: np.ndarray  # [B, columns]
+    source: Source
+
+
+class _Beams(NamedTuple):
+    """Their n hypotheses each, after t words."""
+
+    scores: np.ndarray  # [B, n]
+    columns: np.ndarray  # [B, n, 1 + t], from START on
+    shapes: np.ndarray  # [B, n, t]: a step finds the last word's
+    reads: np.ndarray  # [B, n, places]: which words of the cache are theirs
+    past: Past
+    guards: Guards | None
+
+
+@np.errstate(divide="ignore")
 def search(
-    decoder: Decoder,
-    head: Head,
-    keys: Tensor,
-    memory: Memory,
-    options: SearchOptions,
-    shortlist: Shortlist,
-    copy_only: Tensor,
+    engine: Engine,
+    start: tuple[Source, Past],
+    ids: np.ndarray,
+    lengths: np.ndarray,
     guards: Guards | None,
+    options: SearchOptions,
 ) -> list[list[Hypothesis]]:
-    """
-    Each sentence's best hypotheses, best first. Words in `copy_only` are written only if the source has them.
-    A sentence leaves the batch when it is done, and its result does not depend on the others.
-    """
-    device, beams = keys.device, options.beams
-    banned = torch.cat([torch.tensor([START, UNKNOWN], device=device), copy_only[copy_only < len(shortlist.common)]])
-    limits = (2 * memory.mask.sum(-1).flatten() + 10).clamp(max=options.max_words or 1 << 30).tolist()
-    finished: list[list[Hypothesis]] = [[] for _ in limits]
-    active = list(range(len(limits)))
+    """Each sentence's best hypotheses, best first. `ids` are those of its columns, and `lengths` its source's."""
+    size, limits = len(ids), (2 * lengths + 10).clip(max=options.max_words)
+    finished: list[list[Hypothesis]] = [[] for _ in range(size)]
+    sentences = _Open(np.arange(size), limits, np.full(size, -np.inf), ids, start[0])
+    columns = np.full((size, 1, 1), START)
+    beams = _Beams(np.zeros((size, 1)), columns, columns[..., :0], np.ones((size, 1, 0), bool), start[1], guards)
 
-    # Of the B active sentences' n hypotheses: scores [B, n], columns and shapes [B, n, t], inputs [B * n, t, width].
-    scores = torch.zeros(len(active), 1, device=device)
-    ids = shapes = torch.full((len(active), 1, 1), START, device=device)
-    inputs = decoder.embed_words(ids[..., 0], keys, memory)
-    caches = [LayerCache() for _ in decoder.layers] if options.use_cache else None
-
-    for length in range(1, max(limits) + 2):
-        hidden = decoder(inputs, shapes.flatten(0, 1)[:, -inputs.shape[1] :], memory, caches)
-        hidden = hidden[:, -1].view(*scores.shape, -1)
-        logits = torch.cat(
-            [*shortlist.logits(head.project(hidden, memory.lora)), head.pointer_logits(hidden, memory)], dim=-1
+    for length in range(1, limits.max() + 2):
+        rows = np.arange(len(sentences.numbers))[:, None]
+        reads = np.concatenate([beams.reads, _each_itself(*beams.scores.shape)], -1)
+        places: Any = Places(np.full(beams.scores.shape, length - 1), reads[:, None])
+        blocked = beams.guards.blocked(beams.columns[..., 1:]) if beams.guards else beams.columns[..., :1]
+        found, past = engine.step(
+            sentences.source, beams.past, Last(sentences.ids[rows, beams.columns[..., -1]], places, blocked)
         )
-        probs = _word_probabilities(logits, shortlist.pointers, banned, guards)
-        if guards is not None:
-            probs[_cells(torch.where(guards.loops(), ids[..., 1:], START))] = 0
-        if length == 1:
-            probs[..., END] = 0
-        ending = scores + probs[..., END].float().clamp(min=1e-30).log()
-        probs[..., END] = 0
-        best, words = top(probs, beams)
-        scores, choices = (scores[..., None] + best.float().log()).flatten(1).topk(beams)
+        shapes = np.concatenate([beams.shapes, found.shapes[..., None]], -1)
+        totals = (beams.scores[..., None] + np.log(found.best)).reshape(len(rows), -1)
+        choices = (-totals).argsort(kind="stable")[:, : options.beams]
+        scores, norm = totals[rows, choices], length**options.length_penalty
 
         # An ending counts if it would have made the beam, or if the sentence is at its limit.
-        at_limit = [length > limits[sentence] for sentence in active]
-        ends = (ending >= scores[:, -1:]) | torch.tensor(at_limit, device=device)[:, None]
-        norm = length**options.length_penalty
-        if len((done := (ends & ending.isfinite()).nonzero(as_tuple=True))[0]):
-            written = shortlist.ids_of(ids.flatten(1)).view_as(ids)
-            found = done[0], ending[done] / norm, written[done][:, 1:], shapes[done][:, 1:]
-            for row, *hypothesis in zip(*(tensor.tolist() for tensor in found), strict=True):
-                finished[active[row]].append(Hypothesis(*hypothesis))
-        going = [
-            row
-            for row, (sentence, hope) in enumerate(zip(active, (scores[:, 0] / norm).tolist(), strict=True))
-            if not at_limit[row] and sum(done.score >= hope for done in finished[sentence]) < options.results
-        ]
-        if not going:
+        ending, at_limit = beams.scores + np.log(found.ending[..., 0] + 1e-30), length > sentences.limits
+        for row, beam in zip(*((ending >= scores[:, -1:]) | at_limit[:, None]).nonzero(), strict=True):
+            if length > 1 and (score := float(ending[row, beam]) / norm) > sentences.bars[row]:
+                words = sentences.ids[row, beams.columns[row, beam, 1:]].tolist()
+                results = finished[sentences.numbers[row]]
+                results.append(Hypothesis(score, words, shapes[row, beam, 1:].tolist()))
+                results[:] = sorted(results, reverse=True)[: options.results]
+                sentences.bars[row] = results[-1].score if len(results) == options.results else -np.inf
+        done = at_limit | (sentences.bars >= scores[:, 0] / norm)
+        if done.all():
             break
 
-        parents, words = choices // beams, words.flatten(1).gather(1, choices)
-        rows = parents + hidden.shape[1] * torch.arange(len(active), device=device)[:, None]
-        if len(going) < len(active):
-            active, kept = [active[row] for row in going], torch.tensor(going, device=device)
-            scores, parents, words, rows = scores[kept], parents[kept], words[kept], rows[kept]
-            memory, shortlist, guards = memory.select(kept), shortlist.select(kept), guards and guards.select(kept)
-            for cache in caches or ():
-                cache.keep_sentences(kept)
-        hidden, ids, shapes = (state.flatten(0, 1)[rows] for state in (hidden, ids, shapes))
-        guards = guards and guards.after(parents, ids[..., 1:], words, shortlist.pointers)
-        embedded = decoder.embed_words(shortlist.ids_of(words), keys, memory)
-        shape = head.shape_logits(hidden, embedded, memory).argmax(-1) if head.shapes else torch.zeros_like(words)
-        ids, shapes = torch.cat([ids, words[..., None]], -1), torch.cat([shapes, shape[..., None]], -1)
-        embedded = embedded.flatten(0, 1)[:, None]
-        inputs = embedded if caches else torch.cat([inputs[rows.flatten()], embedded], dim=1)
-        for cache in caches or ():
-            cache.keep_hypotheses(rows.flatten())
-
-    return [sorted(hypotheses, reverse=True)[: options.results] for hypotheses in finished]
+        parents = rows, choices // options.beams
+        words, earlier = found.columns.reshape(len(rows), -1)[rows, choices][..., None], beams.columns[parents]
+        guards = beams.guards and beams.guards.after(parents, earlier[..., 1:], words)
+        past = Past(past.hidden[parents], past.layers)
+        beams = _Beams(scores, np.concatenate([earlier, words], -1), shapes[parents], reads[parents], past, guards)
+        if done.any():
+            sentences, beams = _without(done, (sentences, beams))
+        if options.beams > 1 and length % _TIDY_EVERY == 0:
+            beams = _tidied(beams)
+    return finished
 
 
-def _word_probabilities(logits: Tensor, pointers: Tensor, banned: Tensor, guards: Guards | None) -> Tensor:
-    """From the logits of columns, then pointers: each column's probability, with what its pointers add to it."""
-    size = logits.shape[-1] - pointers.shape[1]
-    probs = logits.softmax(-1)
-    columns = pointers.clamp(min=START)[:, None].expand(*probs.shape[:2], -1)
-    probs, pointing = probs[..., :size], probs[..., size:].clone()
-    cells = _cells(columns)
-    in_source = probs.index_put_(cells, pointing, accumulate=True)[cells] * (columns != START)
-    if guards is not None and columns.numel():
-        in_source *= guards.pointer_factors()
-    return probs.index_fill_(-1, banned, 0).index_put_(cells, in_source)
+def _each_itself(sentences: int, hypotheses: int) -> np.ndarray:
+    return np.eye(hypotheses, dtype=bool)[None].repeat(sentences, 0)
 
 
-def _cells(columns: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """The index of these columns in each row. `scatter` would copy a whole bfloat16 tensor to float32 and back."""
-    sentences, hypotheses = (torch.arange(size, device=columns.device) for size in columns.shape[:2])
-    return sentences[:, None, None], hypotheses[:, None], columns
+def _without(done: np.ndarray, arrays: Tree) -> Tree:
+    """The last sentences move, in place, into the rows of those that are done, so that little is copied."""
+    size = len(done) - done.sum()
+    moves = list(zip(done[:size].nonzero()[0].tolist(), (size + (~done[size:]).nonzero()[0]).tolist(), strict=True))
+
+    def shortened(array: np.ndarray) -> np.ndarray:
+        for hole, mover in moves:
+            array[hole] = array[mover]
+        return array[:size]
+
+    return optree.tree_map(shortened, arrays)
+
+
+def _tidied(beams: _Beams) -> _Beams:
+    """Without the words of the cache that no hypothesis reads any more."""
+    is_read = beams.reads.any(1)
+    rows, kept = np.arange(len(is_read))[:, None], (~is_read).argsort(kind="stable")[:, : is_read.sum(1).max()]
+    layers = optree.tree_map(lambda array: array[rows, kept], beams.past.layers)
+    reads = np.take_along_axis(beams.reads, kept[:, None], -1)
+    return beams._replace(reads=reads, past=Past(beams.past.hidden, layers))

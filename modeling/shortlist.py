@@ -1,63 +1,51 @@
 """The words that a search chooses from: the commonest, and for each sentence those near to its own words."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
-import torch
-from torch import Tensor
-from torch.nn import functional as F
+import numpy as np
 
 from .batching import NOTHING
-from .network import NEVER
-from .topk import top
-from .vocabulary import TRAITS, UNKNOWN
+from .vocabulary import START, TRAITS, UNKNOWN, Vocabulary
 
 COMMON = 1024  # words that are always there
 NEAR = 8  # for each source word
 _FREQUENT = 0.15  # how much commonness counts beside nearness
-_ROWS = 256
+_ROWS = 64  # at a time: few enough for their scores to stay in cache
 
 
 class Shortlist(NamedTuple):
-    """A search works with columns: first the F common words, then each of B sentences' C others."""
+    """A search works with columns: first the common words, then each of B sentences' C others."""
 
-    common: Tensor  # [F, key width]
-    ids: Tensor  # [B, C], as in `Batch`
-    keys: Tensor  # [B, C, key width]
-    bias: Tensor  # [B, 1, C]: NEVER for padding, and for words that can only be copied
-    pointers: Tensor  # [B, 2S]: the column that each pointer writes
+    common: int
+    ids: np.ndarray  # [B, C], as in `Batch`
+    pointers: np.ndarray  # [B, 2S]: the column that each pointer writes, or START
 
     @classmethod
-    def build(cls, keys: Tensor, pointers: Tensor, near: Tensor | None) -> Self:
-        """`near` [B, any] has ids from `near_words`. Without it, all words are common."""
-        common = len(keys) if near is None else min(COMMON, len(keys))
-        ids = F.pad(pointers if near is None else torch.cat([pointers, near], 1), (0, 1), value=NOTHING)
-        ids = ids.sort(descending=True).values
-        ids = ids.masked_fill((ids < common) | (ids == ids.roll(1, 1)), NOTHING).sort(descending=True).values
-        ids = ids[:, : int((ids != NOTHING).sum(1).max()) + 1]
-        is_listed = (ids != NOTHING) & (ids < len(keys))
-        columns = torch.where(pointers < common, pointers, common + torch.searchsorted(-ids, -pointers))
-        bias = torch.where(is_listed, 0, NEVER).to(keys.dtype)[:, None]
-        return cls(keys[:common], ids, F.embedding(ids * is_listed, keys), bias, columns)
+    def build(cls, common: int, pointers: np.ndarray, near: np.ndarray) -> Self:
+        """`pointers` [B, 2S] and `near` [B, any] are ids."""
+        ids = np.sort(np.concatenate([pointers, near, np.full((len(near), 1), NOTHING)], 1))
+        ids[:, 1:][ids[:, 1:] == ids[:, :-1]] = NOTHING
+        ids = np.sort(np.where(ids < common, NOTHING, ids))[:, ::-1]
+        ids = ids[:, : max((ids != NOTHING).sum(1).max(), 1)]
+        beyond = np.stack([np.searchsorted(-row, -wanted) for row, wanted in zip(ids, pointers, strict=True)])
+        return cls(common, ids, np.where(pointers < common, pointers.clip(min=START), common + beyond))
 
-    def logits(self, queries: Tensor) -> list[Tensor]:
-        """[B, n, F] and [B, n, C]"""
-        return [F.linear(queries, self.common), queries @ self.keys.mT + self.bias]
-
-    def ids_of(self, columns: Tensor) -> Tensor:
-        beyond = columns - len(self.common)
-        return torch.where(beyond < 0, columns, self.ids.gather(1, beyond.clamp(0, self.ids.shape[1] - 1)))
-
-    def select(self, sentences: Tensor) -> "Shortlist":
-        return Shortlist(self.common, *(tensor.index_select(0, sentences) for tensor in self[1:]))
+    def all_ids(self) -> np.ndarray:
+        """[B, columns]: those of the pointers too, which are never chosen."""
+        ids = np.full((len(self.ids), self.common + self.ids.shape[1] + self.pointers.shape[1]), UNKNOWN)
+        ids[:, : self.common] = np.arange(self.common)
+        ids[:, self.common :][:, : self.ids.shape[1]] = np.where(self.ids == NOTHING, UNKNOWN, self.ids)
+        return ids
 
 
-def near_words(table: Tensor, keys: Tensor, copy_only: Tensor) -> Tensor:
-    """[rows + 1, NEAR]: the uncommon output words nearest to each row of a `Batch.table`, then none for padding."""
-    width, rare = keys.shape[1] - TRAITS, keys[COMMON:]
-    if len(rare) < NEAR:
-        return torch.arange(len(keys), device=keys.device).expand(len(table) + 1, -1)
-    meanings, spellings = table[:, :width], table[:, width : 2 * width]
-    queries = F.pad((meanings + spellings / 2).to(keys.device, keys.dtype), (0, TRAITS))
+def near_words(
+    table: np.ndarray, vocabulary: Vocabulary, nearest: Callable[[np.ndarray], np.ndarray], copies: bool
+) -> np.ndarray:
+    """[rows, NEAR]: the output words nearest to rows of a `Batch.table`. If it `copies`, no literals."""
+    width = vocabulary.lexicon.width
+    queries = np.zeros((len(table), width + TRAITS), np.float32)
+    queries[:, :width] = table[:, :width] + table[:, width : 2 * width] / 2  # meaning and spelling
     queries[:, width] = _FREQUENT
-    found = COMMON + torch.cat([top(F.linear(chunk, rare), NEAR)[1] for chunk in queries.split(_ROWS)])
-    return F.pad(found.masked_fill(torch.isin(found, copy_only), UNKNOWN), (0, 0, 0, 1), value=NOTHING)
+    found = np.concatenate([nearest(queries[start : start + _ROWS]) for start in range(0, len(table), _ROWS)])
+    return np.where(vocabulary.is_literal[found] & copies, NOTHING, found)

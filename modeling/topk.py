@@ -2,10 +2,12 @@
 
 import torch
 from torch import Tensor
+from torch.overrides import wrap_torch_function
 
 _BLOCK = 32
 
 
+@wrap_torch_function(lambda values, k: (values,))
 def top(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """As `topk` on the last dimension, but several times faster: only the k best blocks can hold the k best."""
     width = values.shape[-1]

@@ -45,9 +45,9 @@ class Vocabulary:
         return np.concatenate([np.ones(len(self._tokens)), words.counts[self._places] / max(words.total, 1)])
 
     @cached_property
-    def literals(self) -> list[int]:
-        """Numbers and symbols, which may be copied but not made up."""
-        return [index for key, index in self.ids.items() if not key.isalpha() and is_literal(key)]
+    def is_literal(self) -> np.ndarray:
+        """Which words are numbers and symbols, which may be copied but not made up."""
+        return np.array([not word.isalpha() and is_literal(word) for word in self.spellings])
 
     @cached_property
     def is_latin(self) -> bool:

@@ -12,8 +12,11 @@ lexicons:
 
 training:
   steps: 100000
-  batch_tokens: 8192
+  batch_tokens: 2048
+  batches: 4
+  pool: 4096
   learning_rate: 2.0e-3
   warmup: 40
   cooldown: 0.8
+  validate_every: 150
   seed: 1

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.adapters import Adapter
-from lexgraft.modeling.batching import Batch, Sentences, by_length
+from lexgraft.modeling.batching import Batch, Sentences
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.linear import Linear, Lora
 from lexgraft.modeling.words import Word
@@ -54,7 +54,7 @@ def batches_of(model: LexgraftForTranslation, examples: Sequence[Example], setti
     """Into English, over all its words."""
     sentences = Sentences([each[:2] for each in examples], model.english_words, [each.target for each in examples])
     keys = model.english_words.keys(model.device, model.dtype)
-    return [sentences.batch(group, keys) for group in by_length(sentences.lengths, settings.batch_tokens)]
+    return [sentences.batch(group, keys) for group in sentences.groups(settings.batch_tokens)]
 
 
 def learn(model: LexgraftForTranslation, batches: Sequence[Batch], settings: AdapterSettings) -> Adapter:
@@ -100,7 +100,7 @@ def mean_loss(model: LexgraftForTranslation, adapter: Adapter | None, batches: S
 
 def _loss(model: LexgraftForTranslation, batch: Batch, lora: Lora) -> Tensor:
     batch = batch.to(model.device)
-    return model.score(batch, model.encode(batch, lora))[0].sum()
+    return model.score(batch, model.encode(batch, lora), lora)[0].sum()
 
 
 def _steps(batches: Sequence[Batch], settings: AdapterSettings) -> Iterator[list[Batch]]:

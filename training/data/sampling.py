@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 import torch
 
-from lexgraft.modeling.batching import NOTHING, Batch, Sentences, by_length
+from lexgraft.modeling.batching import NOTHING, Batch, Sentences
 from lexgraft.modeling.vocabulary import UNKNOWN
 
 from .riddles import Riddles
@@ -39,7 +39,7 @@ def sampled_batches(
 
     keys = torch.from_numpy(vocabulary.keys_of(sample))
     batches = []
-    for group in by_length(sentences.lengths, tokens):
+    for group in sentences.groups(tokens):
         batch = sentences.batch(group, keys)
         if may_copy:
             batch.pointers[[not may_copy[index] for index in group]] = NOTHING

@@ -11,6 +11,7 @@ from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.batching import Sentences, by_length
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.lexicon import Lexicon, Origin
+from lexgraft.modeling.linear import NO_LORA
 from lexgraft.modeling.vocabulary import UNKNOWN, Vocabulary
 from lexgraft.modeling.words import Word, fold, is_private
 
@@ -92,7 +93,8 @@ def _pool(
     for group in by_length([len(words) for words in sentences.sources], _BATCH):
         batch = sentences.batch(group, english.keys(model.device, model.dtype)).to(model.device)
         places = slot_of[batch.source].flatten()
-        sums.index_add_(0, places, model.encode(batch).states.flatten(0, 1).float())
+        states = model.encoder(batch.table[batch.source], batch.mask, NO_LORA)
+        sums.index_add_(0, places, states.flatten(0, 1).float())
         sightings += places.bincount(minlength=len(sightings))
     means = sums / sightings[:, None].clamp(min=1)
     return model.head.guess(means[:-1].to(model.dtype)).float(), sightings[:-1]

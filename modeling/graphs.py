@@ -1,0 +1,43 @@
+"""Functions of tensors, run by ONNX Runtime in int8. Each graph is made by calling its function on symbols."""
+
+from collections.abc import Callable, Hashable
+from threading import Lock
+from typing import Any
+
+import onnxruntime
+import optree
+
+from .calibration import Ranges
+from .symbols import Graph
+
+
+class Graphs:
+    """The graphs of one network's functions, made as they are first needed. They keep the weights of that moment."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        self._ranges, self._lock = ranges, Lock()
+        self._made: dict[Hashable, Callable[[Any], Any]] = {}
+
+    def run(self, name: Hashable, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        """NumPy arrays go in and come out, nested as the function's tensors are, and alike for each `name`."""
+        with self._lock:
+            if name not in self._made:
+                self._made[name] = self._compile(function, arguments)
+        return self._made[name](arguments)
+
+    def _compile(self, function: Callable[..., Any], examples: Any) -> Callable[[Any], Any]:
+        graph = Graph(self._ranges)
+        symbols = optree.tree_map(graph.input, examples)
+        outputs, nesting = optree.tree_flatten(function(*symbols))
+        names, tables = [symbol.name for symbol in optree.tree_leaves(symbols)], graph.tables
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # each batch has a core of its own
+        options.enable_mem_pattern = False  # it would plan anew for every shape
+        options.log_severity_level = 3
+        session = onnxruntime.InferenceSession(graph.serialise(outputs), options, providers=["CPUExecutionProvider"])
+
+        def run(arguments: Any) -> Any:
+            inputs = dict(zip(names, optree.tree_leaves(arguments), strict=True))
+            return nesting.unflatten(session.run(None, inputs | tables))
+
+        return run

@@ -1,0 +1,87 @@
+"""What a search asks of the network, as functions of tensors alone. Each of B sentences has n hypotheses."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from .layers import KeysValues, Places
+from .linear import Lora
+from .network import Memory, Network
+from .shortlist import NEAR
+from .topk import top
+from .vocabulary import END, START
+
+
+class Columns(NamedTuple):
+    """A step scores F common words, then C that are listed for the sentence, then its 2S pointers."""
+
+    listed: Tensor  # [B, C]: rows of the keys
+    bias: Tensor  # [B, 1, C]: NEVER for padding, and for words that can only be copied
+    pointers: Tensor  # [B, 1, 2S]: the column of the word that each pointer writes
+    weights: Tensor  # [B, 1, F + C + 2S]: factors on the probabilities, 0 for what is no word to write
+
+
+class Source(NamedTuple):
+    memory: Memory
+    columns: Columns
+    keys: Tensor  # [B, C, key width]: of the listed words
+
+
+class Past(NamedTuple):
+    """The words of all a sentence's hypotheses share one cache, which therefore needs no reordering."""
+
+    hidden: Tensor  # [B, n, width]: the states that led to the last words
+    layers: list[KeysValues]
+
+
+class Last(NamedTuple):
+    ids: Tensor  # [B, n]: each hypothesis's last word
+    places: Places  # the mask shows each its own words in the cache
+    blocked: Tensor  # [B, n, any]: columns that must not come next
+
+
+class Found(NamedTuple):
+    shapes: Tensor  # [B, n]: of the last words
+    ending: Tensor  # [B, n, 1]: the probability of the end
+    best: Tensor  # [B, n, beams]: those of the likeliest next words
+    columns: Tensor  # [B, n, beams]: theirs
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    network: Network
+    keys: Tensor  # [V, key width]: of all output words
+    common: int  # F
+    beams: int
+
+    def near(self, queries: Tensor) -> Tensor:
+        """The ids of the words nearest to each query."""
+        return top(F.linear(queries.to(self.keys.dtype), self.keys), NEAR)[1]
+
+    def begin(self, inputs: Tensor, mask: Tensor, pointers: Tensor, columns: Columns, lora: Lora) -> tuple[Source, Past]:
+        memory = self.network.read(inputs, mask, pointers, lora)
+        keys = F.embedding(columns.listed, self.keys[:, : self.network.head.project.out_features])
+        shaped = memory.layers[0].keys  # no state leads to the start, so any values will do
+        empty = [KeysValues(shaped[:, :0], shaped[:, :0]) for _ in memory.layers]
+        return Source(memory, columns, keys), Past(shaped[:, :1].clone(), empty)
+
+    def step(self, source: Source, past: Past, last: Last, lora: Lora) -> tuple[Found, Past]:
+        (_, decoder, head), (memory, columns, listed_keys) = self.network, source
+        words = decoder.embed_words(last.ids, self.keys, memory, lora)
+        shapes = head.shape_logits(past.hidden, words, lora).argmax(-1) if head.shapes else last.ids * 0
+        shapes = torch.where(last.ids == START, 0, shapes)
+        hidden, layers = decoder(words, shapes, memory, lora, last.places, past.layers)
+
+        queries = head.project(hidden, lora)
+        common = F.linear(queries, self.keys[: self.common, : head.project.out_features])
+        listed = queries @ listed_keys.mT + columns.bias.to(queries.dtype)
+        probs = torch.cat([common, listed, head.pointer_logits(hidden, memory, lora)], -1).softmax(-1, torch.float32)
+        ending = probs[..., END : END + 1].clone()
+        if head.copies:  # a word's probability is that of its column and of its pointers together
+            pointing = probs[..., -columns.pointers.size(-1) :].clone()
+            probs = probs.scatter_add_(-1, columns.pointers.expand_as(pointing), pointing)
+        best, chosen = top(probs.mul_(columns.weights).scatter_(-1, last.blocked, 0), self.beams)
+        return Found(shapes, ending, best, chosen), Past(hidden, layers)

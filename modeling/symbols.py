@@ -1,0 +1,212 @@
+"""Symbols stand in for tensors, and write down what a function does with them as an ONNX graph."""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor
+from torch.nn import functional as F
+from xxhash import xxh3_64_hexdigest
+
+from .attention import attend, rotate, speeds
+from .calibration import Ranges
+from .topk import top
+
+_RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operations
+_OPSETS = {"": 23, _RUNTIME: 1}
+# On each side of 0, for a weight. On x86 CPUs that lack VNNI, sums of larger ones would overflow.
+_LEVELS = 127 if torch.cpu._is_vnni_supported() else 64
+_END = np.iinfo(np.int64).max
+
+
+class Graph:
+    def __init__(self, ranges: Ranges) -> None:
+        self.ranges = ranges
+        self.tables: dict[str, np.ndarray] = {}  # constants that are given to every run, to spare copying them
+        self._proto = onnx.GraphProto(name="lexgraft")
+        self._constants: set[str] = set()
+        self._names = map(str, count())
+
+    def input(self, example: np.ndarray) -> "Symbol":
+        kind, name = helper.np_dtype_to_tensor_dtype(example.dtype), next(self._names)
+        self._proto.input.append(helper.make_tensor_value_info(name, kind, [None] * example.ndim))
+        return Symbol(self, name)
+
+    def table(self, values: Tensor) -> "Symbol":
+        symbol = self.input(array := _array(values))
+        self.tables[symbol.name] = array
+        return symbol
+
+    def add(self, operation: str, inputs: Sequence[Any], outputs: int, **attributes: Any) -> list["Symbol"]:
+        names = [next(self._names) for _ in range(outputs)]
+        self._proto.node.append(helper.make_node(operation, list(map(self._name, inputs)), names, **attributes))
+        return [Symbol(self, name) for name in names]
+
+    def serialise(self, outputs: Sequence["Symbol"]) -> bytes:
+        taken = {each.name for each in self._proto.input}
+        for output in outputs:  # each must be an array of its own
+            taken.add(name := output.then("Identity").name if output.name in taken else output.name)
+            self._proto.output.append(helper.make_empty_tensor_value_info(name))
+        opsets = [helper.make_opsetid(*each) for each in _OPSETS.items()]
+        return helper.make_model(self._proto, ir_version=11, opset_imports=opsets).SerializeToString()
+
+    def _name(self, value: Any) -> str:
+        if value is None or isinstance(value, Symbol):
+            return value.name if value is not None else ""
+        array = _array(value)
+        # Equal constants get one name, so that the runtime can do equal work once.
+        if (name := f"{array.dtype}{array.shape}{xxh3_64_hexdigest(array.tobytes())}") not in self._constants:
+            self._constants.add(name)
+            self._proto.initializer.append(numpy_helper.from_array(array, name))
+        return name
+
+
+class Symbol:
+    """As much of a tensor as the network uses. It has no shape, so a graph fits every size. Reals are float32."""
+
+    dtype = torch.float32
+
+    def __init__(self, graph: Graph, name: str) -> None:
+        self.graph, self.name = graph, name
+
+    def then(self, operation: str, *others: Any, **attributes: Any) -> "Symbol":
+        return self.graph.add(operation, [self, *others], 1, **attributes)[0]
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
+        return _FUNCTIONS[function](*args, **kwargs or {})
+
+    def __add__(self, other: Any) -> "Symbol":
+        return self.then("Add", other)
+
+    def __mul__(self, other: Any) -> "Symbol":
+        return self.then("Mul", other)
+
+    def __truediv__(self, other: Any) -> "Symbol":
+        return self.then("Div", other)
+
+    def __matmul__(self, other: Any) -> "Symbol":
+        return self.then("MatMul", other)
+
+    def __lt__(self, other: Any) -> "Symbol":
+        return self.then("Less", other)
+
+    def __eq__(self, other: Any) -> "Symbol":  # type: ignore[override]
+        return self.then("Equal", other)
+
+    def __getitem__(self, index: tuple[Any, ...]) -> "Symbol":
+        """A slice or None, after an ellipsis or colons."""
+        last, axis = index[-1], -1 if index[0] is Ellipsis else len(index) - 1
+        if last is None:
+            return self.then("Unsqueeze", [axis])
+        start = last.start if isinstance(last.start, Symbol) else [last.start or 0]
+        return self.then("Slice", start, [_END if last.stop is None else last.stop], [axis])
+
+    def __neg__(self) -> "Symbol":
+        return self.then("Neg")
+
+    def size(self, axis: int) -> "Symbol":
+        return self.then("Shape", start=axis, end=axis + 1 or None)
+
+    def expand_as(self, other: "Symbol") -> "Symbol":
+        return self.then("Expand", other.then("Shape"))
+
+    def clone(self) -> "Symbol":
+        return self
+
+    @property
+    def mT(self) -> "Symbol":
+        return self.then("Transpose", perm=[0, 2, 1])
+
+    def to(self, dtype: torch.dtype) -> "Symbol":
+        return self.float()
+
+    def float(self) -> "Symbol":
+        return self.then("Cast", to=onnx.TensorProto.FLOAT)
+
+    def chunk(self, parts: int, axis: int) -> list["Symbol"]:
+        return self.graph.add("Split", [self], parts, axis=axis, num_outputs=parts)
+
+    def sum(self, axis: int, keepdim: bool) -> "Symbol":
+        return self.then("ReduceSum", [axis], keepdims=keepdim)
+
+    def clamp(self, min: int) -> "Symbol":
+        return self.then("Max", np.float32(min))
+
+    def argmax(self, axis: int) -> "Symbol":
+        return self.then("ArgMax", axis=axis, keepdims=0)
+
+    def softmax(self, axis: int, dtype: torch.dtype) -> "Symbol":
+        return self.then("Softmax", axis=axis)
+
+    def scatter_add_(self, axis: int, index: "Symbol", values: "Symbol") -> "Symbol":
+        return self.then("ScatterElements", index, values, axis=axis, reduction="add")
+
+    def scatter_(self, axis: int, index: "Symbol", value: int) -> "Symbol":
+        values = index.then("Shape").then("ConstantOfShape", value=numpy_helper.from_array(np.float32([value])))
+        return self.then("ScatterElements", index, values, axis=axis)
+
+    mul_ = __mul__
+
+
+def _array(value: Any) -> np.ndarray:
+    if isinstance(value, Tensor):
+        return value.detach().float().contiguous().numpy()
+    return np.asarray(value, np.float32 if isinstance(value, float) else None)
+
+
+def _linear(x: Symbol, weight: Symbol | Tensor, bias: Tensor | None = None) -> Symbol:
+    if isinstance(weight, Symbol):  # an adapter's
+        return x.then("FusedMatMul", weight, transB=1, domain=_RUNTIME)
+    matrix = weight.detach().float().T
+    # An input with outsize weights, such as a word's commonness, would take all the levels. It is shared out.
+    sizes = matrix.norm(dim=1)
+    copies = (sizes / sizes.median() / 2).long().clamp(min=1)
+    if copies.max() > 1:
+        x = x.then("Gather", torch.repeat_interleave(copies).numpy(), axis=-1)
+        matrix = (matrix / copies[:, None]).repeat_interleave(copies, 0)
+    scales = matrix.abs().amax(0).clamp(min=1e-12) / _LEVELS
+    codes = (matrix / scales).round_().to(torch.int8).contiguous().numpy()
+    below, above = x.graph.ranges.of(weight)
+    step, zero = (below + above) / 255, np.uint8(round(255 * below / (below + above)))
+    x = x.then("QuantizeLinear", step, zero)
+    return x.then("MatMulIntegerToFloat", codes, step, scales, zero, None, bias, domain=_RUNTIME)
+
+
+def _rotate(x: Symbol, positions: Symbol | None, heads: int, width: int) -> Symbol:
+    if positions is None:
+        zeros = x.then("Shape", end=2).then("ConstantOfShape")
+        steps = (zeros + 1.0).then("CumSum", 1, exclusive=1)
+    else:
+        steps = positions.float()
+    angles = steps[..., None] * speeds(width)
+    return x.then("RotaryEmbedding", angles.then("Cos"), angles.then("Sin"), interleaved=1, num_heads=heads)
+
+
+def _attend(q: Symbol, k: Symbol, v: Symbol, mask: Symbol, heads: int, width: int) -> Symbol:
+    v = v.then("Reshape", [0, 0, heads * width])  # or its width is inferred as 0
+    mask = mask.then("Expand", _cat([q.size(1), [1]], 0))  # it wants a row for each query
+    return q.then("Attention", k, v, mask, q_num_heads=heads, kv_num_heads=heads)
+
+
+def _cat(parts: Sequence[Any], axis: int) -> Symbol:
+    return parts[0].then("Concat", *parts[1:], axis=axis)
+
+
+_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    F.linear: _linear,
+    F.layer_norm: lambda x, shape, weight, bias, eps: x.then("LayerNormalization", weight, bias, epsilon=eps),
+    F.gelu: lambda x, **_: x.then("Gelu"),
+    F.dropout: lambda x, **_: x,
+    F.embedding: lambda ids, table, *_, **__: ids.graph.table(table).then("Gather", ids),
+    torch.cat: _cat,
+    torch.maximum: lambda x, y: x.then("Max", y),
+    torch.where: lambda condition, x, y: condition.then("Where", x, y),
+    rotate: _rotate,
+    attend: _attend,
+    top: lambda x, k: x.graph.add("TopK", [x, [k]], 2),
+}
