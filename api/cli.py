@@ -1,6 +1,7 @@
 """The command line's options. Commands import what they need when they run, so that `--help` is instant."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -13,6 +14,15 @@ from lexgraft import STARTER, commands
 
 Parser = argparse.ArgumentParser
 _ADDRESS = "owner/name[/subfolder][@revision]"
+
+
+def run() -> int:
+    """As a process of its own, which need not search the libraries' million objects for garbage, or do so at exit."""
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -108,12 +108,11 @@ class Sentences:
 
     def spellings(self, index: int) -> dict[int, str]:
         """How a sentence spells the ids that it can copy, where the vocabulary has no better way."""
-        spellings = {}
+        spellings, rows, size = {}, self.rows[index], len(self.vocabulary)
         for slot in (1, 0):  # the source's own spelling wins over a gloss
-            for row in self.rows[index]:
-                word_id, text = int(self.pointers[row, slot]), self.copies[row][slot]
-                if word_id >= len(self.vocabulary) or (slot == 0 and case_of(text) is Case.MIXED):
-                    spellings[word_id] = text
+            for row, word_id in zip(rows.tolist(), self.pointers[rows, slot].tolist(), strict=True):
+                if word_id >= size or (slot == 0 and case_of(self.copies[row][0]) is Case.MIXED):
+                    spellings[word_id] = self.copies[row][slot]
         return spellings
 
     def _id(self, text: str) -> int:

@@ -26,11 +26,13 @@ class Engine:
     def near(self, queries: np.ndarray) -> np.ndarray:
         return _to_numpy(self._run(self._steps.near, (), queries))
 
-    def begin(self, inputs: np.ndarray, mask: np.ndarray, pointers: np.ndarray, columns: Columns) -> tuple[Source, Past]:
+    def begin(
+        self, inputs: np.ndarray, mask: np.ndarray, pointers: np.ndarray, columns: Columns
+    ) -> tuple[Source, Past]:
         return self._run(self._steps.begin, (*self._lora,), inputs, mask, pointers, columns, self._lora)
 
     def step(self, source: Source, past: Past, last: Last) -> tuple[Found, Past]:
-        variant = self._steps.beams, *self._decoder_lora
+        variant = self._steps.beams, self._steps.common, *self._decoder_lora
         found, past = self._run(self._steps.step, variant, source, past, last, self._decoder_lora)
         return Found(*map(_to_numpy, found)), past
 

@@ -11,16 +11,20 @@ from transformers import GenerationConfig, GenerationMixin
 from transformers.generation import GenerateBeamEncoderDecoderOutput
 
 from . import ids, surface
-from .decoding import decode
+from .batching import by_length
+from .decoding import Decoding
+from .devices import side_by_side
 from .network import NEVER
 from .search import SearchOptions
 from .tags import with_tags, without_tags
-from .trust import assess
+from .trust import Familiarity, assess
 from .words import Word, is_wordy
 
 if TYPE_CHECKING:
     from .model import Direction, LexgraftForTranslation
 
+# Source words in one search, each times its beams and 2 more for itself. On a CPU, few enough to stay in cache.
+_SEARCH_SIZE = {"cpu": 3_600, "cuda": 150_000}
 _HONOURED = {
     "num_beams": "beams",
     "length_penalty": "length_penalty",
@@ -58,7 +62,7 @@ class LexgraftGenerationMixin(GenerationMixin):
             if name not in _HONOURED and name not in _HARMLESS and not is_off:
                 raise ValueError(f"lexgraft's generate cannot honour `{name}`. It takes {', '.join(_HONOURED)}.")
         chosen = {option: settings[name] for name, option in _HONOURED.items() if settings.get(name) is not None}
-        options = SearchOptions(**chosen, fast=False)
+        options = SearchOptions(**chosen, shortlist=False, int8=False)
         if (input_ids := inputs if input_ids is None else input_ids) is None:
             raise ValueError("generate needs input_ids, from tokenizer(text, src_lang=...).")
 
@@ -85,26 +89,38 @@ def translate(
     # With no word to translate, there is nothing for a model to do but invent.
     results = [[Translation(list(words))] * options.results for words in sources]
     wordy = [index for index, words in enumerate(sources) if any(is_wordy(word.text) for word in words)]
+    on_done(len(sources) - len(wordy))
+    if not wordy:
+        return results
+    (reader, vocabulary, _), copies = direction, model.config.copy_words
     bare = {index: without_tags(sources[index]) for index in wordy}
     plain = {index: surface.plain(words) for index, words in bare.items()}
-    target = model.languages.get(direction.vocabulary.language, model.languages["en"]).reader
-    assessed = assess(direction.reader, list(plain.values()), direction.vocabulary.is_latin) if wordy else []
-    familiarity, copies = dict(zip(wordy, assessed, strict=True)), model.config.copy_words
-    restores = copies and options.max_words is None
+    target, decode = (
+        model.languages.get(vocabulary.language, model.languages["en"]).reader,
+        Decoding(model, direction, options),
+    )
 
-    def finish(index: int, words: list[Word], score: float) -> Translation:
-        words = surface.like(bare[index], surface.with_symbols(plain[index], words) if restores else words)
-        words = with_tags(sources[index], words, direction.reader, target)
-        return Translation(words, score, familiarity[index].confidence(score), familiarity[index].unknown)
+    def finish(index: int, known: Familiarity, words: list[Word], score: float) -> Translation:
+        words = surface.with_symbols(plain[index], words) if copies and options.max_words is None else words
+        words = with_tags(sources[index], surface.like(bare[index], words), reader, target)
+        return Translation(words, score, known.confidence(score), known.unknown)
 
-    searched = []
-    for index, known in familiarity.items():
-        if known.glossed and copies:
-            results[index] = [finish(index, known.glossed, NEVER)] * options.results
-        else:
-            searched.append(index)
-    on_done(len(sources) - len(searched))
-    for place, found in decode(model, direction, [plain[index] for index in searched], options):
-        results[searched[place]] = [finish(searched[place], *each) for each in found]
-        on_done(1)
+    def run(group: list[int]) -> int:
+        assessed = dict(zip(group, assess(reader, [plain[index] for index in group], vocabulary.is_latin), strict=True))
+        found = {
+            index: [(known.glossed, NEVER)] * options.results
+            for index, known in assessed.items()
+            if known.glossed and copies
+        }
+        if searched := [index for index in group if index not in found]:
+            found |= zip(searched, decode([plain[index] for index in searched]), strict=True)
+        for index, hypotheses in found.items():
+            results[index] = [finish(index, assessed[index], *each) for each in hypotheses]
+        return len(group)
+
+    size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // (options.beams + 2)
+    groups = by_length([len(reader.expand(words)) + 8 for words in plain.values()], size)
+    groups = [[wordy[place] for place in group] for group in reversed(groups)]  # long ones first, to end together
+    for count in side_by_side(run, groups, model.device):
+        on_done(count)
     return results

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from math import inf, log
 
 _SHORTEST = 3  # letters in a stem; one more if it is a word less its ending
@@ -52,6 +53,7 @@ class Morphology:
     def _set_affixes(self, counts: Mapping[str, float]) -> None:
         total = 2 * sum(counts.values())  # a word has two ends, and one is often bare
         self.affixes = {affix: log(total / count) for affix, count in counts.items() if count}
+        self._beside = lru_cache(1 << 16)(self._analyse_beside)
 
     def _analyse(self, key: str) -> list[str]:
         if len(key) > _LONGEST:
@@ -59,20 +61,20 @@ class Morphology:
         best: Analysis = _UNEXPLAINED + _LETTER * len(key), []
         for start in range(len(key) - _SHORTEST + 1):
             for end in range(start + _SHORTEST, len(key) + 1):
-                cost, word = self.stems.get(key[start:end], (inf, key))
-                if word != key and cost < best[0]:
+                if (stem := self.stems.get(key[start:end])) and stem[0] < best[0] and stem[1] != key:
+                    cost, word = stem
                     before = self._beside(key[:start], key[:start] + "-")
                     after = self._beside(key[end:], "-" + key[end:])
                     best = min(best, (cost + before[0] + after[0], [*before[1], word, *after[1]]))
         return best[1]
 
-    def _beside(self, rest: str, affix: str) -> Analysis:
+    def _analyse_beside(self, rest: str, affix: str) -> Analysis:
         if not rest:
             return 0, []
         best = min(self.affixes.get(affix, inf), _UNEXPLAINED + _LETTER * len(rest)), [affix]
         # Compounds may put a linking letter before their second half, and inflect it.
         for start in (0, 1):
             for end in range(max(start + _SHORTEST, len(rest) - _ENDING - 1), len(rest) + 1):
-                cost, word = self.stems.get(rest[start:end], (inf, ""))
-                best = min(best, (cost + _LETTER * (len(rest) - end + start), [word]))
+                if stem := self.stems.get(rest[start:end]):
+                    best = min(best, (stem[0] + _LETTER * (len(rest) - end + start), [stem[1]]))
         return best

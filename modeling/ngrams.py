@@ -86,8 +86,8 @@ class Relatives:
 
     def find(self, words: Sequence[str]) -> tuple[csr_matrix, np.ndarray]:
         """Weights [words, known] that sum to 1 or 0, and the best match's closeness. None matches itself."""
-        queries = self._weigh(count_ngrams(words, *self.SHAPE))
-        found = sp_matmul_topn(queries, self.index, top_n=self.CANDIDATES).tocoo()
+        queries, used = compact(self._weigh(count_ngrams(words, *self.SHAPE)))  # the product copies its operands
+        found = sp_matmul_topn(queries, self.index[used], top_n=self.CANDIDATES).tocoo()
         alike = cpdist(
             np.array(words, dtype=object)[found.row],
             self.words[found.col],

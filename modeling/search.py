@@ -1,14 +1,13 @@
 """Beam search over words. With one beam it is greedy. The engine does the arithmetic, and this keeps the books."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import optree
 
 from .engine import Engine
 from .guards import Guards
-from .layers import Places
 from .steps import Last, Past, Source
 from .vocabulary import START
 
@@ -22,7 +21,8 @@ class SearchOptions:
     length_penalty: float = 1.0  # scores are divided by the length to this power
     max_words: int | None = None  # by default twice the source's, and ten more
     results: int = 1
-    fast: bool = True  # with a shortlist of output words and, on a CPU, int8 weights
+    shortlist: bool = True  # or else every output word is scored at every step
+    int8: bool = True  # on a CPU. Or else the model computes in its own precision
 
     def __post_init__(self) -> None:
         if not 1 <= self.results <= self.beams <= 64:
@@ -77,11 +77,9 @@ def search(
     for length in range(1, limits.max() + 2):
         rows = np.arange(len(sentences.numbers))[:, None]
         reads = np.concatenate([beams.reads, _each_itself(*beams.scores.shape)], -1)
-        places: Any = Places(np.full(beams.scores.shape, length - 1), reads[:, None])
+        words, positions = sentences.ids[rows, beams.columns[..., -1]], np.full(beams.scores.shape, length - 1)
         blocked = beams.guards.blocked(beams.columns[..., 1:]) if beams.guards else beams.columns[..., :1]
-        found, past = engine.step(
-            sentences.source, beams.past, Last(sentences.ids[rows, beams.columns[..., -1]], places, blocked)
-        )
+        found, past = engine.step(sentences.source, beams.past, Last(words, positions, reads[:, None], blocked))
         shapes = np.concatenate([beams.shapes, found.shapes[..., None]], -1)
         totals = (beams.scores[..., None] + np.log(found.best)).reshape(len(rows), -1)
         choices = (-totals).argsort(kind="stable")[:, : options.beams]
@@ -132,7 +130,7 @@ def _without(done: np.ndarray, arrays: Tree) -> Tree:
 def _tidied(beams: _Beams) -> _Beams:
     """Without the words of the cache that no hypothesis reads any more."""
     is_read = beams.reads.any(1)
-    rows, kept = np.arange(len(is_read))[:, None], (~is_read).argsort(kind="stable")[:, : is_read.sum(1).max()]
+    rows, kept = np.arange(len(beams.reads))[:, None], (~is_read).argsort(kind="stable")[:, : is_read.sum(1).max()]
     layers = optree.tree_map(lambda array: array[rows, kept], beams.past.layers)
     reads = np.take_along_axis(beams.reads, kept[:, None], -1)
     return beams._replace(reads=reads, past=Past(beams.past.hidden, layers))

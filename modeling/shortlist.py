@@ -1,15 +1,16 @@
 """The words that a search chooses from: the commonest, and for each sentence those near to its own words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from .batching import NOTHING
 from .vocabulary import START, TRAITS, UNKNOWN, Vocabulary
+from .words import Word, fold
 
-COMMON = 1024  # words that are always there
-NEAR = 8  # for each source word
+COMMON = 2048  # words that are always there
+NEAR = 4  # for each source word
 _FREQUENT = 0.15  # how much commonness counts beside nearness
 _ROWS = 64  # at a time: few enough for their scores to stay in cache
 
@@ -39,13 +40,23 @@ class Shortlist(NamedTuple):
         return ids
 
 
-def near_words(
-    table: np.ndarray, vocabulary: Vocabulary, nearest: Callable[[np.ndarray], np.ndarray], copies: bool
-) -> np.ndarray:
-    """[rows, NEAR]: the output words nearest to rows of a `Batch.table`. If it `copies`, no literals."""
-    width = vocabulary.lexicon.width
-    queries = np.zeros((len(table), width + TRAITS), np.float32)
-    queries[:, :width] = table[:, :width] + table[:, width : 2 * width] / 2  # meaning and spelling
-    queries[:, width] = _FREQUENT
-    found = np.concatenate([nearest(queries[start : start + _ROWS]) for start in range(0, len(table), _ROWS)])
-    return np.where(vocabulary.is_literal[found] & copies, NOTHING, found)
+class NearWords:
+    """Finds the output words nearest to source words, once for each. If the model `copies`, none is a literal."""
+
+    def __init__(self, vocabulary: Vocabulary, nearest: Callable[[np.ndarray], np.ndarray], copies: bool) -> None:
+        self._vocabulary, self._nearest, self._copies = vocabulary, nearest, copies
+        self._found: dict[str, np.ndarray] = {}
+
+    def of(self, words: Sequence[Word], table: np.ndarray) -> np.ndarray:
+        """[words, NEAR] ids. `table` has the words' inputs."""
+        keys, width = [fold(word.text) for word in words], self._vocabulary.lexicon.width
+        missing = {key: row for row, key in enumerate(keys) if key not in self._found}
+        inputs = table[list(missing.values())]
+        queries = np.zeros((len(missing), width + TRAITS), np.float32)
+        queries[:, :width] = inputs[:, :width] + inputs[:, width : 2 * width] / 2  # meaning and spelling
+        queries[:, width] = _FREQUENT
+        if missing:
+            ids = np.concatenate([self._nearest(queries[at : at + _ROWS]) for at in range(0, len(missing), _ROWS)])
+            ids[self._vocabulary.is_literal[ids] & self._copies] = NOTHING
+            self._found.update(zip(missing, ids, strict=True))
+        return np.array([self._found[key] for key in keys])

@@ -1,7 +1,7 @@
 """What a search asks of the network, as functions of tensors alone. Each of B sentences has n hypotheses."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -14,14 +14,16 @@ from .shortlist import NEAR
 from .topk import top
 from .vocabulary import END, START
 
+Array = Any  # NumPy's to the search, and a tensor to the network
+
 
 class Columns(NamedTuple):
     """A step scores F common words, then C that are listed for the sentence, then its 2S pointers."""
 
-    listed: Tensor  # [B, C]: rows of the keys
-    bias: Tensor  # [B, 1, C]: NEVER for padding, and for words that can only be copied
-    pointers: Tensor  # [B, 1, 2S]: the column of the word that each pointer writes
-    weights: Tensor  # [B, 1, F + C + 2S]: factors on the probabilities, 0 for what is no word to write
+    listed: Array  # [B, C]: rows of the keys
+    bias: Array  # [B, 1, C]: NEVER for padding, and for words that can only be copied
+    pointers: Array  # [B, 1, 2S]: the column of the word that each pointer writes
+    weights: Array  # [B, 1, F + C + 2S]: factors on the probabilities, 0 for what is no word to write
 
 
 class Source(NamedTuple):
@@ -38,16 +40,17 @@ class Past(NamedTuple):
 
 
 class Last(NamedTuple):
-    ids: Tensor  # [B, n]: each hypothesis's last word
-    places: Places  # the mask shows each its own words in the cache
-    blocked: Tensor  # [B, n, any]: columns that must not come next
+    ids: Array  # [B, n]: each hypothesis's last word
+    positions: Array  # [B, n]
+    reads: Array  # [B, 1, n, places]: each one's own words, among the cache's and these
+    blocked: Array  # [B, n, any]: columns that must not come next
 
 
 class Found(NamedTuple):
-    shapes: Tensor  # [B, n]: of the last words
-    ending: Tensor  # [B, n, 1]: the probability of the end
-    best: Tensor  # [B, n, beams]: those of the likeliest next words
-    columns: Tensor  # [B, n, beams]: theirs
+    shapes: Array  # [B, n]: of the last words
+    ending: Array  # [B, n, 1]: the probability of the end
+    best: Array  # [B, n, beams]: those of the likeliest next words
+    columns: Array  # [B, n, beams]: theirs
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,9 @@ class Steps:
         """The ids of the words nearest to each query."""
         return top(F.linear(queries.to(self.keys.dtype), self.keys), NEAR)[1]
 
-    def begin(self, inputs: Tensor, mask: Tensor, pointers: Tensor, columns: Columns, lora: Lora) -> tuple[Source, Past]:
+    def begin(
+        self, inputs: Tensor, mask: Tensor, pointers: Tensor, columns: Columns, lora: Lora
+    ) -> tuple[Source, Past]:
         memory = self.network.read(inputs, mask, pointers, lora)
         keys = F.embedding(columns.listed, self.keys[:, : self.network.head.project.out_features])
         shaped = memory.layers[0].keys  # no state leads to the start, so any values will do
@@ -73,7 +78,7 @@ class Steps:
         words = decoder.embed_words(last.ids, self.keys, memory, lora)
         shapes = head.shape_logits(past.hidden, words, lora).argmax(-1) if head.shapes else last.ids * 0
         shapes = torch.where(last.ids == START, 0, shapes)
-        hidden, layers = decoder(words, shapes, memory, lora, last.places, past.layers)
+        hidden, layers = decoder(words, shapes, memory, lora, Places(last.positions, last.reads), past.layers)
 
         queries = head.project(hidden, lora)
         common = F.linear(queries, self.keys[: self.common, : head.project.out_features])

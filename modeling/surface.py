@@ -41,8 +41,8 @@ def with_symbols(source: Sequence[Word], translation: Sequence[Word]) -> list[Wo
 
 
 def shaped(texts: Sequence[str], shapes: Sequence[int]) -> list[Word]:
-    pairs = zip(texts, shapes, strict=True)
-    return [Word(with_case(text, Case(shape // 2)), bool(shape % 2)) for text, shape in pairs]
+    pairs, cases = zip(texts, shapes, strict=True), list(Case)
+    return [Word(with_case(text, cases[shape // 2]), bool(shape % 2)) for text, shape in pairs]
 
 
 def shaped_by_rule(texts: Sequence[str]) -> list[Word]:

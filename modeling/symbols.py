@@ -37,7 +37,7 @@ class Graph:
         return Symbol(self, name)
 
     def table(self, values: Tensor) -> "Symbol":
-        symbol = self.input(array := _array(values))
+        symbol = self.input(array := values.detach().half().contiguous().numpy())
         self.tables[symbol.name] = array
         return symbol
 
@@ -147,7 +147,9 @@ class Symbol:
         return self.then("ScatterElements", index, values, axis=axis, reduction="add")
 
     def scatter_(self, axis: int, index: "Symbol", value: int) -> "Symbol":
-        values = index.then("Shape").then("ConstantOfShape", value=numpy_helper.from_array(np.float32([value])))
+        values = index.then("Shape").then(
+            "ConstantOfShape", value=numpy_helper.from_array(np.array([value], np.float32))
+        )
         return self.then("ScatterElements", index, values, axis=axis)
 
     mul_ = __mul__
@@ -162,15 +164,14 @@ def _array(value: Any) -> np.ndarray:
 def _linear(x: Symbol, weight: Symbol | Tensor, bias: Tensor | None = None) -> Symbol:
     if isinstance(weight, Symbol):  # an adapter's
         return x.then("FusedMatMul", weight, transB=1, domain=_RUNTIME)
-    matrix = weight.detach().float().T
     # An input with outsize weights, such as a word's commonness, would take all the levels. It is shared out.
-    sizes = matrix.norm(dim=1)
+    sizes = weight.detach().norm(dim=0).float()
     copies = (sizes / sizes.median() / 2).long().clamp(min=1)
-    if copies.max() > 1:
-        x = x.then("Gather", torch.repeat_interleave(copies).numpy(), axis=-1)
-        matrix = (matrix / copies[:, None]).repeat_interleave(copies, 0)
-    scales = matrix.abs().amax(0).clamp(min=1e-12) / _LEVELS
-    codes = (matrix / scales).round_().to(torch.int8).contiguous().numpy()
+    matrix = weight.detach().T.to(torch.float32, copy=True).div_(copies[:, None])
+    if len(again := torch.repeat_interleave(copies - 1)):
+        x, matrix = _cat([x, x.then("Gather", again.numpy(), axis=-1)], -1), torch.cat([matrix, matrix[again]])
+    scales = torch.maximum(matrix.amax(0), -matrix.amin(0)).clamp(min=1e-12) / _LEVELS
+    codes = matrix.div_(scales).round_().to(torch.int8).contiguous().numpy()
     below, above = x.graph.ranges.of(weight)
     step, zero = (below + above) / 255, np.uint8(round(255 * below / (below + above)))
     x = x.then("QuantizeLinear", step, zero)
@@ -202,7 +203,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     F.layer_norm: lambda x, shape, weight, bias, eps: x.then("LayerNormalization", weight, bias, epsilon=eps),
     F.gelu: lambda x, **_: x.then("Gelu"),
     F.dropout: lambda x, **_: x,
-    F.embedding: lambda ids, table, *_, **__: ids.graph.table(table).then("Gather", ids),
+    F.embedding: lambda ids, table, *_, **__: ids.graph.table(table).then("Gather", ids).float(),
     torch.cat: _cat,
     torch.maximum: lambda x, y: x.then("Max", y),
     torch.where: lambda condition, x, y: condition.then("Where", x, y),

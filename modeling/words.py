@@ -28,6 +28,8 @@ _PLAIN_FORMS = str.maketrans(
     | {"ŉ": "'n"}
 )
 
+_CACHED = 1 << 16  # answers about words, which running text asks for again and again
+
 _is_word = regex.compile(_WORD).fullmatch
 _around_tags = regex.compile(f"({_TAG})").split
 is_tag = regex.compile(_TAG).fullmatch
@@ -117,11 +119,13 @@ def _pieces(text: str, knows: Callable[[str], bool]) -> list[str]:
     return [text]
 
 
+@lru_cache(_CACHED)
 def is_literal(text: str) -> bool:
     """Whether this is a number, URL, address, tag or symbol: something to carry over exactly."""
     return bool(_is_literal(text))
 
 
+@lru_cache(_CACHED)
 def is_symbol(text: str) -> bool:
     """Whether this is a literal other than a number."""
     return is_literal(text) and not text.isdigit()
@@ -132,6 +136,7 @@ def is_private(text: str) -> bool:
     return bool(_is_private(text))
 
 
+@lru_cache(_CACHED)
 def is_wordy(text: str) -> bool:
     """Whether this is something to translate."""
     return bool(has_letters(text)) and not is_literal(text)
@@ -145,6 +150,7 @@ def romanise(text: str) -> str:
     return latin or text
 
 
+@lru_cache(_CACHED)
 def case_of(text: str) -> Case:
     if text == text.lower():
         return Case.LOWER
@@ -153,6 +159,7 @@ def case_of(text: str) -> Case:
     return Case.UPPER if text.isupper() else Case.MIXED
 
 
+@lru_cache(_CACHED)
 def with_case(text: str, case: Case) -> str:
     """`text` in that case. A mixed one (iPhone, a URL) cannot be rebuilt, so it is left alone."""
     if case is Case.MIXED or case_of(text) is Case.MIXED or is_literal(text):

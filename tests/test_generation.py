@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from lexgraft.modeling import LexgraftTokenizer, generation
+from lexgraft.modeling import LexgraftTokenizer, generation, search
 from lexgraft.modeling.topk import top
 from toy import make_model, make_pack, make_pairs
 
@@ -13,13 +13,6 @@ def generate(model, sources, **options):
     batch = tokenizer(sources, padding=True, return_tensors="pt")
     output = model.generate(**batch, return_dict_in_generate=True, **options)
     return tokenizer.batch_decode(output.sequences, skip_special_tokens=True), output.sequences_scores
-
-
-@pytest.mark.parametrize("beams", [1, 4])
-def test_cached_equals_uncached(model, beams):
-    cached, uncached = (generate(model, SOURCES, num_beams=beams, use_cache=cache) for cache in (True, False))
-    assert cached[0] == uncached[0]
-    torch.testing.assert_close(cached[1], uncached[1])
 
 
 @pytest.mark.parametrize("beams", [1, 4])
@@ -37,14 +30,17 @@ def test_batches_side_by_side_equal_one_batch(model, monkeypatch):
     assert torch.get_num_threads() == threads
 
 
-def test_a_score_is_the_mean_log_probability_of_its_words():
-    model = make_model(predict_shapes=False, block_loops=False, copy_words=False)
+@pytest.mark.parametrize("beams", [1, 4])
+@pytest.mark.parametrize("copies", [False, True])
+def test_a_score_from_the_cache_is_the_mean_log_probability_without_one(beams, copies):
+    model = make_model(predict_shapes=False, block_loops=False, copy_words=copies)
     model.add_pack(make_pack(model))
-    (text,), (score,) = generate(model, SOURCES[:1], num_beams=3)
-    loss = model(
-        **tokenizer(SOURCES[:1], text_target=[text.replace(".", " .").replace(",", " ,")], return_tensors="pt")
-    ).loss
-    torch.testing.assert_close(score, -loss)
+    sources = ["Neni lisk tipru, halpa avun orbek ulmen.", "Kuvo lisk."]
+    texts, scores = generate(model, sources, num_beams=beams)
+    assert max(len(text.split()) for text in texts) > 2 * search._TIDY_EVERY
+    for source, text, score in zip(sources, texts, scores, strict=True):
+        pair = tokenizer([source], text_target=[text.replace(".", " .").replace(",", " ,")], return_tensors="pt")
+        torch.testing.assert_close(score, -model(**pair).loss)
 
 
 @pytest.mark.parametrize("switch", ["word_features", "copy_words", "predict_shapes", "guess_words", "block_loops"])

@@ -3,8 +3,8 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, DataCollatorForSeq2Seq
 
 from lexgraft.modeling import LexgraftTokenizer
+from lexgraft.modeling.attention import attend, rotate
 from lexgraft.modeling.batching import NOTHING, Sentences
-from lexgraft.modeling.layers import attend, rotate
 from lexgraft.modeling.losses import log_partition
 from lexgraft.modeling.words import split
 from lexgraft.training.data.sampling import sampled_batches
@@ -63,14 +63,18 @@ def test_attention_agrees_with_torch(is_causal):
     q, k, v = torch.randn(3, 2, 4, 6, 8)
     mask = None if is_causal else (torch.arange(6) < torch.tensor([[4], [6]]))[:, None, None]
     expected = torch.nn.functional.scaled_dot_product_attention(q, k, v, mask, is_causal=is_causal)
-    torch.testing.assert_close(attend(q, k, v, mask, is_causal), expected)
+    q, k, v, expected = (each.transpose(1, 2).flatten(2) for each in (q, k, v, expected))
+    torch.testing.assert_close(attend(q, k, v, mask, 4, 8), expected)
 
 
 def test_rotary_scores_depend_on_distance_alone():
+    def turned(x, first):
+        return rotate(x[None], first + torch.arange(len(x))[None], 1, x.shape[1])[0]
+
     torch.manual_seed(0)
     q, k = torch.randn(2, 5, 16)
-    torch.testing.assert_close(rotate(q, 0) @ rotate(k, 0).T, rotate(q, 37) @ rotate(k, 37).T, atol=1e-4, rtol=0)
-    assert not torch.allclose(rotate(q, 0) @ rotate(k, 0).T, q @ k.T, atol=0.1)
+    torch.testing.assert_close(turned(q, 0) @ turned(k, 0).T, turned(q, 37) @ turned(k, 37).T, atol=1e-4, rtol=0)
+    assert not torch.allclose(turned(q, 0) @ turned(k, 0).T, q @ k.T, atol=0.1)
 
 
 def test_collator_batches_give_a_loss_and_gradients(model):

@@ -142,13 +142,15 @@ print(AutoConfig.from_pretrained(lexgraft.STARTER).model_type)
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "lexgraft\n"
 
 
-def test_the_shortlist_changes_few_translations():
+def test_the_fast_path_changes_few_translations():
     model, texts = (
         AutoModelForSeq2SeqLM.from_pretrained(lexgraft.STARTER),
         ["Die apteker verkoop medisyne.", "Die olifante drink by die rivier.", "Ons het die vergadering uitgestel."],
     )
     sources, direction = list(map(split, texts)), model.direction("af", "en")
-    short, full = (generation.translate(model, direction, sources, SearchOptions(shortlist=on)) for on in (True, False))
+    short, full = (
+        generation.translate(model, direction, sources, SearchOptions(shortlist=on, int8=on)) for on in (True, False)
+    )
     assert [found[0].words for found in short] == [found[0].words for found in full]
 
 

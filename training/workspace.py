@@ -85,7 +85,9 @@ class Workspace:
     def _build_missing(self, sources: list[Source]) -> None:
         recipe = self.recipe
         if not self._path("english").exists():
-            space = self.start.english if recipe.start else build_space(self._english(sources), recipe.space, self.shared)
+            space = (
+                self.start.english if recipe.start else build_space(self._english(sources), recipe.space, self.shared)
+            )
             self._save("english", space)
         tasks = [(code, variant) for variant in range(len(recipe.lexicons)) for code in recipe.languages]
         if missing := [task for task in tasks if not self._path("lexicons/{}-{}".format(*task)).exists()]:

@@ -1,7 +1,7 @@
 """CTranslate2 as a peer: an int8 Transformer of a base's shape and output words, with random weights."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -39,7 +39,10 @@ def build(config: LexgraftConfig, size: int, texts: Sequence[str], folder: Path)
     for stack, inner in (spec.encoder, config.encoder_ffn_dim), (spec.decoder, config.decoder_ffn_dim):
         plain(stack.layer_norm)
         for layer in stack.layer:
-            blocks = [(layer.self_attention, (3, 1)), *([(layer.attention, (1, 2, 1))] if stack is spec.decoder else [])]
+            blocks = [
+                (layer.self_attention, (3, 1)),
+                *([(layer.attention, (1, 2, 1))] if stack is spec.decoder else []),
+            ]
             for attention, multiples in blocks:
                 plain(attention.layer_norm)
                 for linear, multiple in zip(attention.linear, multiples, strict=True):
@@ -73,13 +76,14 @@ class Peer:
             str(self.folder), compute_type="int8", inter_threads=self.workers, intra_threads=self.threads
         )
 
-    def translate(self, texts: Sequence[str], lengths: Sequence[int], beams: int) -> list[str]:
+    def translate(self, texts: Sequence[str], lengths: Mapping[str, int], beams: int) -> list[str]:
         """Random weights never stop, so each batch writes the mean of its `lengths`. No row idles, which helps it."""
         sources = [[word.text for word in split(text)] for text in texts]
-        order, pending = sorted(range(len(texts)), key=lambda index: -len(sources[index])), {}
+        order = sorted(range(len(texts)), key=lambda index: -len(sources[index]))
+        pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for start in range(0, len(order), self.sentences):
             group = order[start : start + self.sentences]
-            length = round(fmean(lengths[index] for index in group))
+            length = round(fmean(lengths[texts[index]] for index in group))
             results = self.translator.translate_batch(
                 [sources[index] for index in group],
                 beam_size=beams,

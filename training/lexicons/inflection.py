@@ -40,7 +40,7 @@ def inflections(english: Lexicon) -> dict[str, tuple[str, str]]:
         if lemma in places
     ]
     ours, theirs = (english.vectors_at(np.array([places[pair[side]] for pair in forms], int)) for side in (0, 1))
-    found = {}
+    found: dict[str, tuple[str, str]] = {}
     for (key, lemma), cosine in zip(forms, (ours * theirs).sum(axis=1), strict=True):
         verbs = (lemma.removesuffix("e") + ending for ending in ("ed", "ing"))
         is_noun = sum(counts[places[verb]] for verb in verbs if verb in places) < 2 * counts[places[key]]

@@ -1,0 +1,70 @@
+"""The int8 graphs, against the PyTorch network that they are made from."""
+
+import pytest
+import torch
+
+from lexgraft import Translator
+from lexgraft.modeling import decoding, generation, symbols
+from lexgraft.modeling.loading import load_model
+from lexgraft.modeling.search import SearchOptions
+from lexgraft.modeling.words import join, split
+from toy import UNSEEN, make_model, make_pack, make_pairs
+
+SOURCES = [source for source, _ in make_pairs(6)]
+
+
+def searched(model, sources=SOURCES, direction=("xx", "en"), **options):
+    found = generation.translate(model, model.direction(*direction), [*map(split, sources)], SearchOptions(**options))
+    return [join(each[0].words) for each in found], [each[0].score for each in found]
+
+
+@pytest.mark.parametrize("switch", [None, "word_features", "copy_words", "predict_shapes", "block_loops"])
+def test_graphs_score_as_the_network_does(switch):
+    model = make_model(**{switch: False} if switch else {})
+    model.add_pack(make_pack(model, adapter_seed=1))
+    ours, exact = (searched(model, max_words=3, int8=on)[1] for on in (True, False))
+    assert ours != exact
+    assert ours == pytest.approx(exact, abs=0.03)
+
+
+@pytest.mark.parametrize("levels", [64, symbols._LEVELS])
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_trained_base_translates_alike_in_int8(work, monkeypatch, levels, side):
+    monkeypatch.setattr(symbols, "_LEVELS", levels)
+    monkeypatch.setattr(decoding, "COMMON", 8)  # so that the toy's few words need a shortlist
+    model, sources, direction = load_model(work / "base"), [pair[side] for pair in UNSEEN], [("xx", "en"), ("en", "xx")]
+    plain = searched(model.float(), sources, direction[side], int8=False, shortlist=False)[0]
+    assert searched(model, sources, direction[side])[0] == plain
+
+
+def test_a_translation_does_not_depend_on_its_batch(translator):
+    texts = [
+        "Die apteker verkoop medisyne aan ou mense wat nie meer dorp toe kan loop nie.",
+        "Reën.",
+        "In 1998 het die munisipaliteit besluit om die ou brug af te breek, maar niemand wou daarvoor betaal nie.",
+        "Ons het die vergadering uitgestel omdat die voorsitter se motor in die modder vasgeval het.",
+    ]
+    together = translator.results(texts, "af")
+    alone = [translator.results([text], "af")[0] for text in texts]
+    assert [each.text for each in together] == [each.text for each in alone]
+    assert [each.confidence for each in together] == pytest.approx([each.confidence for each in alone], abs=1e-4)
+
+
+@pytest.mark.parametrize("fused", [False, True])
+def test_graphs_follow_the_weights_when_they_are_trained(model, fused):
+    before = searched(model)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=0.1, fused=fused)
+    sum(weight.square().sum() for weight in model.parameters()).backward()
+    optimizer.step()
+    fresh = make_model()
+    fresh.load_state_dict(model.state_dict())
+    fresh.add_pack(make_pack(fresh))
+    assert searched(model) == searched(fresh) != before
+
+
+def test_adapters_share_graphs_but_not_results(model):
+    for code, seed in ("aa", 1), ("bb", 2):
+        model.add_pack(make_pack(model, code, seed))
+    translator = Translator(model)
+    first, second, again = (translator.results(SOURCES, code) for code in ("aa", "bb", "aa"))
+    assert first == again != second
