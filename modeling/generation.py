@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .model import Direction, LexgraftForTranslation
 
 # Source words in one search, each times its beams and 2 more for itself. On a CPU, few enough to stay in cache.
-_SEARCH_SIZE = {"cpu": 3_600, "cuda": 150_000}
+_SEARCH_SIZE = {"cpu": 4_400, "cuda": 150_000}
 _HONOURED = {
     "num_beams": "beams",
     "length_penalty": "length_penalty",
