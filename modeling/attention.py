@@ -5,7 +5,11 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import wrap_torch_function
+
+# Not cuDNN's, which plans anew for every shape. No two batches or steps have one.
+_FUSED = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def speeds(width: int) -> Tensor:
@@ -38,7 +42,8 @@ def attend(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, heads: int, wid
     if q.device.type == "cpu":
         read = _attend_plainly(q, k, v, mask)
     else:
-        read = F.scaled_dot_product_attention(q, k, v, mask, is_causal=mask is None)
+        with sdpa_kernel(_FUSED):
+            read = F.scaled_dot_product_attention(q, k, v, mask, is_causal=mask is None)
     return read.transpose(1, 2).flatten(2)
 
 

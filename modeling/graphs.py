@@ -1,14 +1,20 @@
 """Functions of tensors, run by ONNX Runtime in int8. Each graph is made by calling its function on symbols."""
 
+import os
 from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Any
 
-import onnxruntime
 import optree
 
 from .calibration import Ranges
 from .symbols import Graph
+
+# Its official builds report to Microsoft, and keep an id of the machine, unless they are told this before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()  # in case it was loaded already, and for Windows' own tracing
 
 
 class Graphs:

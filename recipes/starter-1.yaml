@@ -1,4 +1,4 @@
-# The base that ships with lexgraft. docs/training.md describes the data folder and every setting.
+# The first of the two runs that make the starter. docs/training.md describes the data folder and every setting.
 name: lexgraft-starter-1
 data: data
 

@@ -11,6 +11,7 @@ from benchmarks import audit, commands, paper_size, rcsls, training, translation
 
 BENCHMARKS = {
     "translation": translation.run,
+    "exactness": translation.run_exactness,
     "training": training.run,
     "start": commands.run_start,
     "add-language": commands.run_add_language,

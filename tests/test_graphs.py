@@ -1,5 +1,9 @@
 """The int8 graphs, against the PyTorch network that they are made from."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -68,3 +72,14 @@ def test_adapters_share_graphs_but_not_results(model):
     translator = Translator(model)
     first, second, again = (translator.results(SOURCES, code) for code in ("aa", "bb", "aa"))
     assert first == again != second
+
+
+def test_translating_leaves_no_telemetry_behind(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_", "CI"))}
+    script = "import lexgraft, os; lexgraft.Translator(device='cpu').translate(['Dit reën.'], 'af'); "
+    script += "print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment | {"HOME": str(tmp_path)}, capture_output=True
+    )
+    assert done.stdout == b"1\n"
+    assert not list(tmp_path.rglob("*onnxruntime*"))

@@ -10,7 +10,8 @@ from lexgraft.modeling.storage import Rows, WordList, unit
 from lexgraft.training.lexicons.anchored import Anchoring
 from lexgraft.training.lexicons.anchors import anchors_of
 from lexgraft.training.lexicons.glosses import senses
-from toy import DICTIONARY, make_pairs, make_space
+from lexgraft.training.lexicons.inflection import inflections
+from toy import DICTIONARY, NOUNS, make_pairs, make_space
 
 english = make_space()
 
@@ -35,6 +36,24 @@ def test_an_unseen_form_lands_by_its_stem():
 def test_pairs_alone_give_the_dictionary():
     words, glosses = map(list, zip(*DICTIONARY, strict=True))
     assert Anchoring(english, []).build(make_pairs(150)).read(words).glosses == glosses
+
+
+@pytest.mark.parametrize(
+    ("word", "parts"),
+    [("cities", ("city", "-s")), ("used", ("use", "-ed")), ("went", ("go", "-ed")), ("news", None), ("likes", None)],
+)
+def test_plural_nouns_and_past_forms_are_known(translator, word, parts):
+    assert inflections(translator.model.english).get(word) == parts
+
+
+def test_a_plural_word_is_glossed_as_the_ending_by_pairs_or_by_an_entry(translator):
+    space, nouns = translator.model.english, [(word, noun) for noun, word in NOUNS.items() if noun != "child"]
+    pairs = [*((f"{word} ndo", f"{noun}s") for word, noun in nouns), *nouns]
+    for lexicon in Anchoring(space, nouns).build(pairs), Anchoring(space, [*nouns, ("ndo", "-s")]).build():
+        links, reading = anchors_of(lexicon)["ndo"].links, lexicon.read(["ndo"])
+        assert max(links, key=links.get) == "-s"
+        assert reading.glosses == [""]  # nothing that a pointer could write
+        assert space.nearest(unit(space.read(["table"]).vectors + reading.vectors / 2)) == ["tables"]
 
 
 def test_each_sense_counts_and_notes_do_not():

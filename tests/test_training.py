@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 from conftest import ROOT
 from lexgraft import Translator
 from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
+from lexgraft.modeling.lexicon import Origin
 from lexgraft.training import loop
 from lexgraft.training.data.loader import PoolBatcher, Position, stream
 from lexgraft.training.launch import main
@@ -84,6 +85,30 @@ def test_a_run_killed_while_saving_resumes_to_the_weights_of_an_unbroken_one(arg
         main(arguments(name, "model.dropout=0.1"))
     torch.testing.assert_close(weights(tmp_path / "broken"), weights(tmp_path / "whole"), atol=0, rtol=0)
     assert validated(tmp_path / "broken") == validated(tmp_path / "whole")
+
+
+def test_batches_side_by_side_give_the_weights_of_batches_in_turn(arguments, tmp_path, monkeypatch):
+    settings, threads = (
+        ["training.batches=4", "training.precision=fp32", "training.optimizer=adam"],
+        torch.get_num_threads(),
+    )
+    main(arguments("threads", *settings, "training.threads=2"))
+    monkeypatch.setattr(loop.Run, "_learn_side_by_side", lambda run, batches: list(map(run._learn, batches)))
+    main(arguments("turns", *settings))
+    torch.set_num_threads(threads)
+    torch.testing.assert_close(weights(tmp_path / "threads"), weights(tmp_path / "turns"), atol=1e-4, rtol=0)
+
+
+def test_a_run_goes_on_from_another_base_which_guesses_for_its_lexicons(recipe, work, tmp_path):
+    lexicons = "lexicons=[{pairs_from: ['{language}.tsv']}, {words: 12, guesses: true}]"
+    settings = [str(recipe), *SHORT, "training.learning_rate=1e-5", lexicons, "--work", str(tmp_path)]
+    with pytest.raises(ValueError, match="name one as `start`"):
+        main(settings)
+    main([*settings, f"start={work / 'base'}"])
+    sources, english = map(list, zip(*UNSEEN, strict=True))
+    assert np.mean(np.equal(Translator(tmp_path / "base").translate(sources, "xx"), english)) >= 0.9
+    origins = Workspace(load_recipe(recipe), tmp_path).lexicon("xx", 1).evidence.origins
+    assert (origins == Origin.GUESS).sum() == 2
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(arguments, tmp_path, monkeypatch):

@@ -9,13 +9,14 @@ from statistics import fmean
 
 import numpy as np
 import torch
-from accelerate import Accelerator
+from accelerate import Accelerator, DistributedType
 from accelerate.utils import broadcast_object_list, set_seed
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
 from lexgraft.modeling.batching import Batch
+from lexgraft.modeling.devices import side_by_side
 
 from .checkpoints import Checkpoints, Progress
 from .data.loader import PoolBatcher, Position, stream
@@ -46,6 +47,8 @@ class Run:
             _copy_weights(workspace.start, model)
         self.model, *self.optimizers = accelerator.prepare(model, *make_optimizers(model, self.settings))
         set_seed(self.settings.seed, device_specific=True)
+        is_alone = accelerator.distributed_type == DistributedType.NO and accelerator.device.type == "cpu"
+        self._is_side_by_side = is_alone and not model.config.dropout  # threads would race for its random numbers
         self.checkpoints = Checkpoints(accelerator, workspace.folder / "checkpoints")
         self.progress = self.checkpoints.resume()
 
@@ -55,7 +58,6 @@ class Run:
         if progress.share(settings) >= 1:
             logger.warning("The run in %s is finished, so nothing is trained.", self.workspace.folder)
             return self.checkpoints.best()
-        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape, and no two batches have one
         batcher = PoolBatcher(self.workspace)
         validation = batcher.validation()
         batches = stream(self.workspace.mixture(), batcher, Position(progress.pool, progress.batch), accelerator.device)
@@ -81,26 +83,46 @@ class Run:
                     self._validate_and_save(validation)
         return self.checkpoints.best()
 
-    def _step(self, batches: Sequence[tuple[Batch, Position]]) -> Tensor:
+    def _step(self, drawn: Sequence[tuple[Batch, Position]]) -> Tensor:
         accelerator, settings, progress = self.accelerator, self.settings, self.progress
         factor = rate_factor(progress.step, progress.share(settings), settings.warmup, settings.cooldown)
         for group in (group for optimizer in self.optimizers for group in optimizer.param_groups):
             group["lr"] = settings.learning_rate * factor
         self.model.train()
-        totals = []
-        for batch, position in batches:
-            if progress.is_noisy:
-                random = np.random.default_rng([settings.seed, *position])
-                batch = with_noise(batch, self.workspace.english.width, settings.kappa, random)
-            with accelerator.accumulate(self.model):
-                loss = self.model(batch=batch, label_smoothing=settings.label_smoothing).loss * batch.words
-                accelerator.backward(loss / settings.batch_tokens)  # words weigh the same in small batches as in full
-            totals.append(torch.stack([loss.detach().float(), batch.words]))
+        batches = [self._noisy(*each) if progress.is_noisy else each[0] for each in drawn]
+        losses = self._learn_side_by_side(batches) if self._is_side_by_side else list(map(self._learn, batches))
         accelerator.clip_grad_norm_(self.model.parameters(), 1.0)
         for optimizer in self.optimizers:
             optimizer.step()
             optimizer.zero_grad()
-        return torch.stack(totals).sum(0)
+        return torch.stack([sum(losses, torch.tensor(0.0)), sum((batch.words for batch in batches), torch.tensor(0))])
+
+    def _noisy(self, batch: Batch, position: Position) -> Batch:
+        random = np.random.default_rng([self.settings.seed, *position])
+        return with_noise(batch, self.workspace.english.width, self.settings.kappa, random)
+
+    def _loss(self, batch: Batch) -> Tensor:
+        """The sum, so that words weigh the same in small batches as in full ones."""
+        return self.model(batch=batch, label_smoothing=self.settings.label_smoothing).loss * batch.words
+
+    def _learn(self, batch: Batch) -> Tensor:
+        with self.accelerator.accumulate(self.model):
+            self.accelerator.backward((loss := self._loss(batch)) / self.settings.batch_tokens)
+        return loss.detach().float()
+
+    def _learn_side_by_side(self, batches: list[Batch]) -> list[Tensor]:
+        """Each on cores of its own. Their gradients are added in order, so the sum is the same in every run."""
+        weights, losses = list(self.model.parameters()), []
+
+        def learn(batch: Batch) -> tuple[Tensor, Sequence[Tensor]]:
+            mean = (loss := self._loss(batch)) / (self.settings.batch_tokens * len(batches))
+            return loss.detach().float(), torch.autograd.grad(mean, weights, materialize_grads=True)
+
+        for loss, gradients in side_by_side(learn, batches, self.accelerator.device):
+            losses.append(loss)
+            for weight, gradient in zip(weights, gradients, strict=True):
+                weight.grad = gradient.contiguous() if weight.grad is None else weight.grad.add_(gradient)
+        return losses
 
     def _report(self, loss: float, words: float) -> dict[str, float]:
         progress = self.progress

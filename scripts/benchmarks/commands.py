@@ -1,6 +1,5 @@
 """Whole commands, each in a new process: their time and peak memory."""
 
-import os
 import subprocess
 import sys
 import time
@@ -8,6 +7,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 _HEADER = "| Command | Seconds | Peak memory |\n|---|---|---|"
+_PATIENCE = 150  # seconds
+# A child's peak memory starts from its parent's size, so a small process stands between.
+_WATCH = f"""
+import contextlib, resource, subprocess, sys
+with contextlib.suppress(subprocess.TimeoutExpired):
+    subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, timeout={_PATIENCE})
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def run_start(data: Path) -> None:
@@ -21,8 +28,7 @@ def run_start(data: Path) -> None:
 
 def run_add_language(data: Path) -> None:
     print(_HEADER)
-    kit = [f"--{path.name.split('.')[0]}={path}" for path in sorted((data / "new" / "af").glob("*.xz"))]
-    kit = [option for option in kit if option.startswith(("--dictionary=", "--pairs=", "--text="))]
+    kit = [f"--{name}={next(data.glob(f'new/af/{name}.*'))}" for name in ("dictionary", "pairs", "text")]
     for options in ([], ["--method", "rcsls", "--adapter", "paper"]):
         with TemporaryDirectory() as folder:
             command = ["lexgraft", "add-language", "af", *kit, *options, "--out", f"{folder}/af"]
@@ -31,15 +37,13 @@ def run_add_language(data: Path) -> None:
 
 def _report(name: str, command: list[str], text: str = "", repeats: int = 3) -> None:
     seconds, peak = min(_measure(command, text) for _ in range(repeats))
-    print(f"| {name} | {seconds:.2f} | {peak / 1e9:.2f} GB |", flush=True)
+    cells = [f"{seconds:.2f}", f"{peak / 1e9:.2f} GB"] if seconds < _PATIENCE else [f"Stopped at {_PATIENCE}", ""]
+    print("|", " | ".join([name, *cells]), "|", flush=True)
 
 
 def _measure(command: list[str], text: str) -> tuple[float, int]:
-    # A child's peak counts from its parent's size, so a small process stands between.
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
-    script += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     start = time.perf_counter()
     done = subprocess.run(
-        [sys.executable, "-Sc", script, *command], input=text.encode(), capture_output=True, check=True
+        [sys.executable, "-Sc", _WATCH, *command], input=text, capture_output=True, text=True, check=True
     )
-    return time.perf_counter() - start, int(done.stdout) * (1 if os.uname().sysname == "Darwin" else 1024)
+    return time.perf_counter() - start, int(done.stdout) * (1 if sys.platform == "darwin" else 1024)

@@ -10,6 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
+from lexgraft.modeling.endings import FORMS
 from lexgraft.modeling.lexicon import Evidence, Lexicon, Origin
 from lexgraft.modeling.morphology import Morphology, is_affix
 from lexgraft.modeling.ngrams import NgramRows
@@ -102,6 +103,8 @@ class Anchoring:
             keys = [fold(word.text) for word in split(headword) if has_letters(word.text)]
             if len(keys) > 1:
                 self._phrases.append((headword, sense))
+            elif keys and sense in FORMS:
+                glosses[keys[0]].append([sense])
             elif keys and (gloss := [key for key in self._english_words(sense) if has_letters(key)]):
                 glosses[keys[0]].append(gloss)
         used = list({key for entry in glosses.values() for gloss in entry for key in gloss})
