@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 Decoded = list[tuple[list[Word], float]]  # best first, with their scores
 
+_SAMPLE_STEP = 307  # a prime, and less than a row of a usual matrix
 # A vocabulary belongs to one model. With its graphs stands the version of the weights that they hold.
 _GRAPHS: WeakKeyDictionary[Vocabulary, tuple[object, "Graphs"]] = WeakKeyDictionary()
 
@@ -36,9 +37,8 @@ class Decoding:
     def __init__(self, model: "LexgraftForTranslation", direction: "Direction", options: SearchOptions) -> None:
         self.config, self.options, (self.reader, self.vocabulary, adapter) = model.config, options, direction
         self.common = min(COMMON, len(self.vocabulary)) if options.shortlist else len(self.vocabulary)
-        # The graphs know no GPU, and none of PEFT's layers.
-        is_compiled = options.int8 and model.device.type == "cpu" and not hasattr(model, "peft_config")
-        steps = Steps(model.network, model.keys_of(direction), self.common, options.beams)
+        is_compiled = options.int8 and options.shortlist and _can_be_traced(model)
+        steps = Steps(model.network, model.keys_of(direction), self.common, min(options.beams, self.common))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
         self.near = NearWords(self.vocabulary, self.engine.near, self.config.copy_words)
 
@@ -85,20 +85,29 @@ class Decoding:
         return decoded
 
 
+def _can_be_traced(model: "LexgraftForTranslation") -> bool:
+    """The graphs know no GPU, no dropout, none of PEFT's layers, and nobody's hooks."""
+    is_plain = model.device.type == "cpu" and not model.training and not hasattr(model, "peft_config")
+    return is_plain and not any(each._forward_hooks or each._forward_pre_hooks for each in model.modules())
+
+
 def _graphs(model: "LexgraftForTranslation", direction: "Direction") -> "Graphs":
     from .graphs import Graphs  # slow to import, and `generate` needs none
 
-    version, known = _version(list(model.parameters())), _GRAPHS.get(direction.vocabulary)
+    # All packs share the graphs into English. An adapter that writes its language moves the decoder's ranges far.
+    vocabulary = direction.vocabulary
+    adapter = None if vocabulary.language == ENGLISH else direction.adapter
+    version, known = (adapter, _version(list(model.parameters()))), _GRAPHS.get(vocabulary)
     if known is None or known[0] != version:
-        plain = direction._replace(reader=model.languages[ENGLISH].reader, adapter=None)
+        probing = direction._replace(reader=model.languages[ENGLISH].reader, adapter=adapter)
         with Ranges() as ranges:
-            Decoding(model, plain, SearchOptions(max_words=24, int8=False))(PROBE)
-        known = _GRAPHS[direction.vocabulary] = version, Graphs(ranges)
+            Decoding(model, probing, SearchOptions(max_words=24, int8=False))(PROBE)
+        known = _GRAPHS[vocabulary] = version, Graphs(ranges)
     return known[1]
 
 
 @torch.no_grad()
 def _version(weights: list[torch.nn.Parameter]) -> object:
-    """PyTorch counts changes, but not those of fused optimisers. A few values of each weight show these."""
-    sample = torch.cat([weight.view(-1)[:32] for weight in weights]).float().numpy().tobytes()
+    """PyTorch counts changes, but not those of fused optimisers or through `.data`. A sample of values shows these."""
+    sample = torch.cat([weight.view(-1)[::_SAMPLE_STEP] for weight in weights]).float().numpy().tobytes()
     return sample, [(weight.data_ptr(), weight.is_inference() or weight._version) for weight in weights]

@@ -182,8 +182,9 @@ class Lexicon:
         translated = senses @ np.ones(len(used), np.float32)
         vectors = senses @ self.english.meanings([fold(gloss) for gloss in glosses])
         rows = np.repeat(np.arange(len(translated)), np.diff(senses.indptr))
-        ranked = np.append(senses.indices[np.lexsort((-senses.data, rows))], 0)[senses.indptr[:-1]]
         words = ["" if gloss in endings.FORMS else gloss for gloss in glosses]
+        weights = senses.data * np.array([bool(word) for word in words], bool)[senses.indices]
+        ranked = np.append(senses.indices[np.lexsort((-weights, rows))], 0)[senses.indptr[:-1]]
         likeliest = [words[best] if share else "" for best, share in zip(ranked, translated, strict=True)]
         return vectors / np.maximum(translated[:, None], 1e-9), translated, likeliest
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from math import inf, log
 
 _SHORTEST = 3  # letters in a stem; one more if it is a word less its ending
@@ -53,7 +52,6 @@ class Morphology:
     def _set_affixes(self, counts: Mapping[str, float]) -> None:
         total = 2 * sum(counts.values())  # a word has two ends, and one is often bare
         self.affixes = {affix: log(total / count) for affix, count in counts.items() if count}
-        self._beside = lru_cache(1 << 16)(self._analyse_beside)
 
     def _analyse(self, key: str) -> list[str]:
         if len(key) > _LONGEST:
@@ -68,7 +66,7 @@ class Morphology:
                     best = min(best, (cost + before[0] + after[0], [*before[1], word, *after[1]]))
         return best[1]
 
-    def _analyse_beside(self, rest: str, affix: str) -> Analysis:
+    def _beside(self, rest: str, affix: str) -> Analysis:
         if not rest:
             return 0, []
         best = min(self.affixes.get(affix, inf), _UNEXPLAINED + _LETTER * len(rest)), [affix]

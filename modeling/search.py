@@ -22,7 +22,7 @@ class SearchOptions:
     max_words: int | None = None  # by default twice the source's, and ten more
     results: int = 1
     shortlist: bool = True  # or else every output word is scored at every step
-    int8: bool = True  # on a CPU. Or else the model computes in its own precision
+    int8: bool = True  # on a CPU, with a shortlist. Or else the model computes in its own precision
 
     def __post_init__(self) -> None:
         if not 1 <= self.results <= self.beams <= 64:
@@ -68,7 +68,7 @@ def search(
     options: SearchOptions,
 ) -> list[list[Hypothesis]]:
     """Each sentence's best hypotheses, best first. `ids` are those of its columns, and `lengths` its source's."""
-    size, limits = len(ids), (2 * lengths + 10).clip(max=options.max_words)
+    size, limits = len(ids), (2 * lengths + 10).clip(max=options.max_words or 1 << 30)
     finished: list[list[Hypothesis]] = [[] for _ in range(size)]
     sentences = _Open(np.arange(size), limits, np.full(size, -np.inf), ids, start[0])
     columns = np.full((size, 1, 1), START)
@@ -98,7 +98,7 @@ def search(
         if done.all():
             break
 
-        parents = rows, choices // options.beams
+        parents = rows, choices // found.best.shape[-1]
         words, earlier = found.columns.reshape(len(rows), -1)[rows, choices][..., None], beams.columns[parents]
         guards = beams.guards and beams.guards.after(parents, earlier[..., 1:], words)
         past = Past(past.hidden[parents], past.layers)

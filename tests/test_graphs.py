@@ -66,6 +66,24 @@ def test_graphs_follow_the_weights_when_they_are_trained(model, fused):
     assert searched(model) == searched(fresh) != before
 
 
+def test_graphs_follow_an_edit_that_pytorch_does_not_count(model):
+    before = searched(model)
+    model.decoder.layers[0].feed.up.weight.data[20:] *= -1
+    assert searched(model) != before
+
+
+def test_a_hooked_model_is_run_as_it_is(model):
+    shapes = []
+    model.decoder.norm.register_forward_hook(lambda layer, inputs, output: shapes.append(output.shape))
+    assert searched(model) == searched(model, int8=False)
+    assert shapes
+
+
+@pytest.mark.parametrize("int8", [False, True])
+def test_there_may_be_more_beams_than_words(model, int8):
+    assert all(searched(model, SOURCES[:2], beams=64, int8=int8)[0])
+
+
 def test_adapters_share_graphs_but_not_results(model):
     for code, seed in ("aa", 1), ("bb", 2):
         model.add_pack(make_pack(model, code, seed))

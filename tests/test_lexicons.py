@@ -40,7 +40,7 @@ def test_pairs_alone_give_the_dictionary():
 
 @pytest.mark.parametrize(
     ("word", "parts"),
-    [("cities", ("city", "-s")), ("used", ("use", "-ed")), ("went", ("go", "-ed")), ("news", None), ("likes", None)],
+    [("cities", ("city", "-s")), ("used", ("use", "-ed")), ("went", ("go", "-ed")), ("news", None), ("wants", None)],
 )
 def test_plural_nouns_and_past_forms_are_known(translator, word, parts):
     assert inflections(translator.model.english).get(word) == parts
@@ -52,8 +52,18 @@ def test_a_plural_word_is_glossed_as_the_ending_by_pairs_or_by_an_entry(translat
     for lexicon in Anchoring(space, nouns).build(pairs), Anchoring(space, [*nouns, ("ndo", "-s")]).build():
         links, reading = anchors_of(lexicon)["ndo"].links, lexicon.read(["ndo"])
         assert max(links, key=links.get) == "-s"
-        assert reading.glosses == [""]  # nothing that a pointer could write
-        assert space.nearest(unit(space.read(["table"]).vectors + reading.vectors / 2)) == ["tables"]
+        assert reading.glosses != ["-s"]  # which a pointer would write
+        forms, lemmas = (space.read(words).vectors for words in (["roads", "doctors"], ["road", "doctor"]))
+        assert (unit(forms - lemmas) @ reading.vectors[0] > 0.3).all()
+
+
+@pytest.mark.parametrize("gloss", ["-s; big", "-S, big", "'-s; big", "-s/-ed; big"])
+def test_an_ending_in_a_dictionary_is_a_strong_sense_and_never_a_word(gloss):
+    lexicon = Anchoring(english, [*DICTIONARY, ("ndo", gloss), ("ndo pa", "-s")]).build()
+    links = anchors_of(lexicon)["ndo"].links
+    assert links["-s"] >= links["big"]
+    assert lexicon.read(["ndo"]).glosses == ["big"]
+    assert "s" not in lexicon.evidence.glosses
 
 
 def test_each_sense_counts_and_notes_do_not():

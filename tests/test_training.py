@@ -104,6 +104,8 @@ def test_a_run_goes_on_from_another_base_which_guesses_for_its_lexicons(recipe, 
     settings = [str(recipe), *SHORT, "training.learning_rate=1e-5", lexicons, "--work", str(tmp_path)]
     with pytest.raises(ValueError, match="name one as `start`"):
         main(settings)
+    with pytest.raises(ValueError, match="decoder_attention_heads=2"):
+        main([*settings, f"start={work / 'base'}", "model.decoder_attention_heads=2"])
     main([*settings, f"start={work / 'base'}"])
     sources, english = map(list, zip(*UNSEEN, strict=True))
     assert np.mean(np.equal(Translator(tmp_path / "base").translate(sources, "xx"), english)) >= 0.9

@@ -44,7 +44,7 @@ class Run:
         set_seed(self.settings.seed)
         model = new_model(workspace)
         if workspace.recipe.start:
-            _copy_weights(workspace.start, model)
+            model.load_state_dict(workspace.start.state_dict())
         self.model, *self.optimizers = accelerator.prepare(model, *make_optimizers(model, self.settings))
         set_seed(self.settings.seed, device_specific=True)
         is_alone = accelerator.distributed_type == DistributedType.NO and accelerator.device.type == "cpu"
@@ -151,13 +151,6 @@ def validate(model: nn.Module, batches: list[Batch], device: torch.device) -> fl
     model.eval()
     losses = [model(batch=batch.to(device)).loss.item() for batch in batches]
     return fmean(losses, [int(batch.words) for batch in batches])
-
-
-def _copy_weights(start: nn.Module, model: nn.Module) -> None:
-    try:
-        model.load_state_dict(start.state_dict())
-    except RuntimeError as error:
-        raise ValueError("The recipe's model has another shape than the base that it names as `start`.") from error
 
 
 def _check_finite(loss: float, progress: Progress) -> None:

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 from xxhash import xxh3_64_hexdigest
 
-from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
 from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.pack import ENGLISH
@@ -38,6 +38,7 @@ from .lexicons.writing import build_output, output_words
 from .recipe import Corpus, Recipe, fill
 
 Item = TypeVar("Item")
+_FREE = {"base_name", "vector_size", "dropout", "output_words", "block_loops"}  # settings that no weight depends on
 _SIZES = "sizes.json"
 
 
@@ -121,11 +122,18 @@ class Workspace:
 
     def _check_unchanged(self) -> None:
         """Lexicons and checkpoints from other settings would be used without a word."""
-        _check_record(self.shared / "lexicons" / "settings.json", self.recipe.lexicon_settings(), self.shared)
+        start = {"start": self._checked_start().identity().weights} if self.recipe.start else {}
+        _check_record(self.shared / "lexicons" / "settings.json", self.recipe.lexicon_settings() | start, self.shared)
         record = self.folder / "recipe.json"
         if not any(self.folder.glob("checkpoints/step-*")):
             record.unlink(missing_ok=True)
         _check_record(record, self.recipe.run_settings(), self.folder)
+
+    def _checked_start(self) -> LexgraftForTranslation:
+        for name in LexgraftConfig.__annotations__.keys() - _FREE:
+            if (ours := self.recipe.model.get(name, getattr(LexgraftConfig, name))) != getattr(self.start.config, name):
+                raise ValueError(f"The recipe's model has {name}={ours}, unlike the base that it names as `start`.")
+        return self.start
 
     def _build_lexicons(self, tasks: list[tuple[str, int]]) -> None:
         # Mapping takes gigabytes. It and guessing use every core or the GPU by themselves.

@@ -101,16 +101,19 @@ class Anchoring:
         glosses = defaultdict(list)
         for headword, sense in senses(dictionary):
             keys = [fold(word.text) for word in split(headword) if has_letters(word.text)]
-            if len(keys) > 1:
+            # A sheet has a quote before an ending, which would otherwise be a formula.
+            if FORMS.keys() >= set(endings := fold(sense).lstrip("'").split("/")):
+                if len(keys) == 1:
+                    glosses[keys[0]] += [[ending] for ending in endings]
+            elif len(keys) > 1:
                 self._phrases.append((headword, sense))
-            elif keys and sense in FORMS:
-                glosses[keys[0]].append([sense])
             elif keys and (gloss := [key for key in self._english_words(sense) if has_letters(key)]):
                 glosses[keys[0]].append(gloss)
         used = list({key for entry in glosses.values() for gloss in entry for key in gloss})
         places = self.english.words.find(used)
         counts = np.where(places >= 0, self.english.words.counts[places], self.english.words.counts.min() / 2)
         pull = dict(zip(used, (counts**_COMMON_SENSE).tolist(), strict=True))
+        pull |= dict.fromkeys(FORMS, float(self.english.words.counts.max()) ** _COMMON_SENSE)
 
         anchors = {}
         for key, entry in glosses.items():

@@ -1,7 +1,7 @@
 """Which English words are plurals and past tenses, and of what."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def possible_lemmas(word: str) -> Iterator[str]:
             yield from (word.removesuffix(ending) + rest for rest in rests)
 
 
-@cache
+@lru_cache(1)
 def inflections(english: Lexicon) -> dict[str, tuple[str, str]]:
     """The lemma and ending of each plural noun and past form, all folded."""
     keys = [fold(word) for word in english.words.spellings]
