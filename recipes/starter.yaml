@@ -11,7 +11,7 @@ lexicons:
   - {pairs_from: *short, words: 4000, missing: 0.1, pairs: 500, guesses: true}
 
 training:
-  steps: 100000
+  steps: 2547
   batch_tokens: 2048
   batches: 4
   pool: 4096
