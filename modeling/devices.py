@@ -1,7 +1,9 @@
 """The fastest device and precision that this machine has, and the best use of its cores."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -37,6 +39,18 @@ def side_by_side(work: Callable[[Job], Done], jobs: Sequence[Job], device: torch
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)  # the last setting is also the default of threads to come
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes many objects and no cycles. A full collection would stop every thread to scan torch's own."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _use_threads(count: int) -> None:

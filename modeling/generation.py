@@ -13,7 +13,7 @@ from transformers.generation import GenerateBeamEncoderDecoderOutput
 from . import ids, surface
 from .batching import by_length
 from .decoding import Decoding
-from .devices import side_by_side
+from .devices import collector_paused, side_by_side
 from .network import NEVER
 from .search import SearchOptions
 from .tags import with_tags, without_tags
@@ -78,6 +78,7 @@ class LexgraftGenerationMixin(GenerationMixin):
         return GenerateBeamEncoderDecoderOutput(sequences=sequences, sequences_scores=scores)  # type: ignore[arg-type]
 
 
+@collector_paused()
 def translate(
     model: "LexgraftForTranslation",
     direction: "Direction",

@@ -117,10 +117,11 @@ def _each_itself(sentences: int, hypotheses: int) -> np.ndarray:
 def _without(done: np.ndarray, arrays: Tree) -> Tree:
     """The last sentences move, in place, into the rows of those that are done, so that little is copied."""
     size = len(done) - done.sum()
-    holes, movers = done[:size].nonzero()[0], size + (~done[size:]).nonzero()[0]
+    moves = list(zip(done[:size].nonzero()[0].tolist(), (size + (~done[size:]).nonzero()[0]).tolist(), strict=True))
 
     def shortened(array: np.ndarray) -> np.ndarray:
-        array[holes] = array[movers]
+        for hole, mover in moves:
+            array[hole] = array[mover]
         return array[:size]
 
     return optree.tree_map(shortened, arrays)
