@@ -98,7 +98,7 @@ class Anchoring:
         return [fold(word) for word in words]
 
     def _from_dictionary(self, dictionary: Pairs) -> dict[str, Anchor]:
-        glosses = defaultdict(list)
+        glosses: dict[str, list[list[str]]] = defaultdict(list)
         for headword, sense in senses(dictionary):
             keys = [fold(word.text) for word in split(headword) if has_letters(word.text)]
             # A sheet has a quote before an ending, which would otherwise be a formula.
