@@ -47,6 +47,10 @@ class Batch:
         """[B, 1, 1, S]: the source's places that are no padding."""
         return (self.source != NOTHING)[:, None, None]
 
+    def pointers_in_a_row(self, copies: bool) -> Tensor:
+        """[B, 2S]: the spellings' ids, then the glosses'. A model that never `copies` has none."""
+        return (self.pointers if copies else self.pointers[:, :0]).mT.flatten(1)
+
     def to(self, device: torch.device) -> Self:
         moved = {name: value.to(device, non_blocking=True) for name, value in vars(self).items() if value is not None}
         return replace(self, **moved)
@@ -99,10 +103,10 @@ class Sentences:
         return groups
 
     def batch(self, indices: Sequence[int], keys: Tensor) -> Batch:
-        rows = pad([self.rows[index] for index in indices])
+        rows = _pad([self.rows[index] for index in indices])
         pointers = np.where(rows[..., None] == NOTHING, NOTHING, self.pointers[rows])
         target, shapes = (
-            pad([side[index] if side else [] for index in indices]) for side in (self.targets, self.shapes)
+            _pad([side[index] if side else [] for index in indices]) for side in (self.targets, self.shapes)
         )
         return Batch(self.table, keys, *map(torch.from_numpy, (rows, pointers, target, shapes)))
 
@@ -143,7 +147,7 @@ def _shape(word: Word) -> int:
     return 2 * case_of(word.text) + word.glued
 
 
-def pad(rows: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
+def _pad(rows: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
     padded = np.full((len(rows), max(map(len, rows))), NOTHING)
     for line, row in zip(padded, rows, strict=True):
         line[: len(row)] = row

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from . import surface
-from .batching import NOTHING, Sentences, pad
+from .batching import NOTHING, Sentences
 from .calibration import PROBE, Ranges
 from .engine import Engine
 from .guards import OWED, Guards
@@ -38,31 +38,31 @@ class Decoding:
         self.config, self.options, (self.reader, self.vocabulary, adapter) = model.config, options, direction
         self.common = min(COMMON, len(self.vocabulary)) if options.shortlist else len(self.vocabulary)
         is_compiled = options.int8 and options.shortlist and _can_be_traced(model)
-        steps = Steps(model.network, model.keys_of(direction), self.common, min(options.beams, self.common))
+        self.keys = model.keys_of(direction)
+        steps = Steps(model.network, self.keys, self.common, min(options.beams, self.common))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
         self.near = NearWords(self.vocabulary, self.engine.near, self.config.copy_words)
 
     @torch.inference_mode()
     def __call__(self, sources: Sequence[Sequence[Word]]) -> list[Decoded]:
         sentences = Sentences([(self.reader, words) for words in sources], self.vocabulary)
-        rows, table = pad(sentences.rows), sentences.table.float().numpy()
-        mask, slots = rows != NOTHING, 2 * self.config.copy_words
-        pointers = np.where(mask[:, None], sentences.pointers[rows].transpose(0, 2, 1), NOTHING)
-        pointers = pointers[:, :slots].reshape(len(rows), -1)
+        batch = sentences.batch(range(len(sources)), self.keys)
+        rows, table, mask = batch.source.numpy(), batch.table.float().numpy(), batch.mask.numpy()
+        pointers = batch.pointers_in_a_row(self.config.copy_words).contiguous().numpy()
         near = pointers[:, :0]
         if self.common < len(self.vocabulary):
             near = self.near.of(list(sentences.distinct[self.reader]), table)[rows]
-            near = np.where(mask[..., None], near, NOTHING).reshape(len(rows), -1)
+            near = np.where(rows[..., None] != NOTHING, near, NOTHING).reshape(len(rows), -1)
         shortlist = Shortlist.build(self.common, pointers, near)
 
         literal = np.array([is_literal(spelling) for spelling, _ in sentences.copies])
-        literal = np.tile(literal[rows], slots) & (pointers != NOTHING) & self.config.block_loops
+        literal = np.tile(literal[rows], 2 * self.config.copy_words) & (pointers != NOTHING) & self.config.block_loops
         ids, guards = shortlist.all_ids(), None
         if self.config.block_loops:
             divided = [self.reader.divide(words) for words in sources]
             guards = Guards.start(divided, shortlist.pointers, literal | (pointers >= len(self.vocabulary)))
-        start = self.engine.begin(table[rows], mask[:, None, None], pointers, self._columns(shortlist, ids, literal))
-        found = search(self.engine, start, ids, mask.sum(1), guards, self.options)
+        start = self.engine.begin(table[rows], mask, pointers, self._columns(shortlist, ids, literal))
+        found = search(self.engine, start, ids, mask.sum(-1).ravel(), guards, self.options)
         return [self._spelt(hypotheses, sentences.spellings(index)) for index, hypotheses in enumerate(found)]
 
     def _columns(self, shortlist: Shortlist, ids: np.ndarray, owed: np.ndarray) -> Columns:

@@ -32,7 +32,7 @@ class Engine:
         return self._run(self._steps.begin, (*self._lora,), inputs, mask, pointers, columns, self._lora)
 
     def step(self, source: Source, past: Past, last: Last) -> tuple[Found, Past]:
-        variant = self._steps.beams, self._steps.common, *self._decoder_lora
+        variant = self._steps.beams, *self._decoder_lora
         found, past = self._run(self._steps.step, variant, source, past, last, self._decoder_lora)
         return Found(*map(_to_numpy, found)), past
 

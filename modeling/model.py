@@ -121,8 +121,8 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         return Network(self.encoder, self.decoder, self.head)
 
     def encode(self, batch: Batch, lora: Lora = NO_LORA) -> Memory:
-        pointers = batch.pointers if self.config.copy_words else batch.pointers[:, :0]
-        return self.network.read(batch.table[batch.source], batch.mask, pointers.mT.flatten(1), lora)
+        pointers = batch.pointers_in_a_row(self.config.copy_words)
+        return self.network.read(batch.table[batch.source], batch.mask, pointers, lora)
 
     def score(self, batch: Batch, memory: Memory, lora: Lora, smoothing: float = 0.0) -> tuple[Tensor, Tensor]:
         """The loss [B, T] of each target word and its shape, 0 for padding, and the decoder's states."""
