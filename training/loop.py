@@ -43,7 +43,7 @@ class Run:
         self.workspace, self.accelerator, self.settings = workspace, accelerator, workspace.recipe.training
         set_seed(self.settings.seed)
         model = new_model(workspace)
-        if workspace.recipe.start:
+        if workspace.recipe.start and not workspace.recipe.new_weights:
             model.load_state_dict(workspace.start.state_dict())
         self.model, *self.optimizers = accelerator.prepare(model, *make_optimizers(model, self.settings))
         set_seed(self.settings.seed, device_specific=True)

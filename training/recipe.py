@@ -107,6 +107,7 @@ class Recipe:
     model: dict[str, Any] = field(default_factory=dict)  # `LexgraftConfig`
     training: TrainingSettings = field(default_factory=TrainingSettings)
     start: str | None = None  # a base, as a folder or Hub id, whose weights and shared space this one goes on from
+    new_weights: bool = False  # take no weights from `start`, so the shape may differ
     teacher: str | None = None  # the base that back-translates: a folder or Hub id
     float8: bool = False  # store the weights at a byte each
     ship: list[str] = field(default_factory=list)  # base languages whose packs go with the base

@@ -130,9 +130,9 @@ class Workspace:
         _check_record(record, self.recipe.run_settings(), self.folder)
 
     def _checked_start(self) -> LexgraftForTranslation:
-        for name in LexgraftConfig.__annotations__.keys() - _FREE:
+        for name in () if self.recipe.new_weights else LexgraftConfig.__annotations__.keys() - _FREE:
             if (ours := self.recipe.model.get(name, getattr(LexgraftConfig, name))) != getattr(self.start.config, name):
-                raise ValueError(f"The recipe's model has {name}={ours}, unlike the base that it names as `start`.")
+                raise ValueError(f"The recipe's model has {name}={ours}, unlike its `start`. Set new_weights=true.")
         return self.start
 
     def _build_lexicons(self, tasks: list[tuple[str, int]]) -> None:
