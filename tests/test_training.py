@@ -113,6 +113,14 @@ def test_a_run_goes_on_from_another_base_which_guesses_for_its_lexicons(recipe, 
     assert (origins == Origin.GUESS).sum() == 2
 
 
+def test_a_base_of_another_shape_can_start_from_a_space_and_so_share_its_lexicons(recipe, work, tmp_path):
+    settings = [f"start={work / 'base'}", "new_weights=true", "model.encoder_layers=3"]
+    main([str(recipe), *SHORT, *settings, "--work", str(tmp_path)])
+    old, new = (LexgraftForTranslation.from_pretrained(folder / "base") for folder in (work, tmp_path))
+    assert len(new.encoder.layers) == 3 != len(old.encoder.layers)
+    assert new.identity().space == old.identity().space
+
+
 def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_checkpoint(arguments, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "rate_factor", lambda step, *_: 1 if step < 5 else math.inf)
     with pytest.raises(FloatingPointError, match="step 6"):
