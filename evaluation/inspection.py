@@ -10,6 +10,7 @@ from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.lexicon import Origin
 from lexgraft.modeling.vocabulary import TRAITS, UNKNOWN, Vocabulary
 from lexgraft.modeling.words import fold, is_wordy, split
+from lexgraft.training.lexicons.neighbours import nearest
 
 _SHOWN = 3
 _EXAMPLE = 200  # characters
@@ -34,11 +35,10 @@ def explain(words: Sequence[str], reader: Reader, english: Vocabulary) -> list[E
     lexicon, keys = reader.lexicon, [fold(word) for word in words]
     reading, evidence = lexicon.read(keys), lexicon.evidence
     table = english.keys(torch.device("cpu"), torch.float32)[UNKNOWN + 1 :, :-TRAITS]
-    chunks = torch.from_numpy(reading.vectors).float().split(256)
-    nearest = [ids for chunk in chunks for ids in ((chunk @ table.T).topk(_SHOWN).indices + UNKNOWN + 1).tolist()]
+    neighbours = (nearest(torch.from_numpy(reading.vectors).float(), table, _SHOWN)[1] + UNKNOWN + 1).tolist()
     explanations = []
     for word, place, near, closeness in zip(
-        words, lexicon.words.find(keys), nearest, reading.closeness.tolist(), strict=True
+        words, lexicon.words.find(keys), neighbours, reading.closeness.tolist(), strict=True
     ):
         if evidence is None or place < 0 or not evidence.sizes[place]:
             origin = "guess from the text" if closeness == 1 else "guess from its spelling" if closeness else "unknown"

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.vocabulary import TRAITS, UNKNOWN, Vocabulary
 from lexgraft.modeling.words import Case, Word, case_of, fold, has_letters, join, romanise, split, with_case
+from lexgraft.training.lexicons.neighbours import nearest
 
 _CLOSE = 0.6  # a word less like any known one than this is copied
+_FREQUENT = 0.2  # how much commonness counts beside nearness
 
 
 def word_by_word(
@@ -23,14 +24,12 @@ def word_by_word(
     keys = list({fold(word.text) for words in sources for word in words if has_letters(word.text)})
     reading = reader.lexicon.read(keys)
     candidates = vocabulary.spellings[UNKNOWN + 1 :]
-    table = vocabulary.keys(torch.device("cpu"), torch.float32)[UNKNOWN + 1 :].numpy()
+    table = vocabulary.keys(torch.device("cpu"), torch.float32)[UNKNOWN + 1 :]
     vectors = target.lexicon.read([fold(word) for word in candidates]).vectors if target else table[:, :-TRAITS]
-    chunks = np.array_split(reading.vectors.astype(np.float32), len(keys) // 1000 + 1)
-    nearest = np.concatenate([(chunk @ vectors.T + 0.2 * table[:, -TRAITS]).argmax(axis=1) for chunk in chunks])
+    queries, vectors = (torch.as_tensor(each, dtype=torch.float32) for each in (reading.vectors, vectors))
+    best = nearest(queries, vectors, 1, _FREQUENT * table[:, -TRAITS])[1][:, 0].tolist()
     found = {
-        key: candidates[best]
-        for key, best, close in zip(keys, nearest, reading.closeness, strict=True)
-        if close > _CLOSE
+        key: candidates[row] for key, row, close in zip(keys, best, reading.closeness, strict=True) if close > _CLOSE
     }
 
     def translate(word: Word) -> Word:
