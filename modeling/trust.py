@@ -23,20 +23,21 @@ class Familiarity(NamedTuple):
 def assess(reader: Reader, sources: Sequence[Sequence[Word]], is_latin: bool) -> list[Familiarity]:
     """`is_latin` says whether unknown words are passed through in Latin letters."""
     divided = [reader.divide(words) for words in sources]
-    distinct = list({word.text for words in divided for word in words if is_wordy(word.text)})
+    # Parts and marks too, which the search is about to ask for: one look-up is faster than two.
+    distinct = list({word.text for words in sources for word in reader.expand(words)})
     inputs, glosses = reader.embed([Word(text) for text in distinct])
     closeness = dict(zip(distinct, inputs[:, CLOSENESS - FEATURES].tolist(), strict=True))
     gloss_of = {text: gloss for text, gloss in zip(distinct, glosses, strict=True) if closeness[text] >= _CLOSE}
 
     def gloss(word: Word) -> Word:
-        if not gloss_of.get(word.text):
+        if not is_wordy(word.text) or not gloss_of.get(word.text):
             return word._replace(text=romanise(word.text)) if is_latin else word
         text, case = gloss_of[word.text], case_of(word.text)
         return word._replace(text=text if case is Case.LOWER else with_case(text, case))
 
     results = []
     for words in divided:
-        wordy = [word.text for word in words if word.text in closeness]
+        wordy = [word.text for word in words if is_wordy(word.text)]
         # Capitals after the first word mark names, which need no entry.
         plain = [text for place, text in enumerate(wordy) if not place or text == text.lower() or closeness[text] == 1]
         unknown = [text for text in plain if text not in gloss_of]

@@ -73,6 +73,8 @@ def split(text: str) -> list[Word]:
 @lru_cache(maxsize=1 << 18)
 def _split_chunk(chunk: str) -> tuple[Word, ...]:
     plain = unicodedata.normalize("NFC", chunk.translate(_PLAIN_FORMS))
+    if plain.isalpha():  # as most are, and the splitter is slow to call
+        return (Word(plain),)
     return tuple(
         Word(text, start > 0) for part in plain.split() for text, (start, _) in _SPLITTER.pre_tokenize_str(part)
     )
