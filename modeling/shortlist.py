@@ -10,8 +10,8 @@ from .vocabulary import START, TRAITS, UNKNOWN, Vocabulary
 from .words import Word, fold
 
 COMMON = 2048  # words that are always there
-NEAR = 4  # for each source word
-_FREQUENT = 0.15  # how much commonness counts beside nearness
+NEAR = 8  # for each source word
+_FREQUENT = 0.25  # how much commonness counts beside nearness
 _ROWS = 64  # at a time: few enough for their scores to stay in cache
 
 
@@ -53,7 +53,7 @@ class NearWords:
         missing = {key: row for row, key in enumerate(keys) if key not in self._found}
         inputs = table[list(missing.values())]
         queries = np.zeros((len(missing), width + TRAITS), np.float32)
-        queries[:, :width] = inputs[:, :width] + inputs[:, width : 2 * width] / 2  # meaning and spelling
+        queries[:, :width] = inputs[:, :width] + inputs[:, width : 2 * width]  # meaning and spelling
         queries[:, width] = _FREQUENT
         if missing:
             ids = np.concatenate([self._nearest(queries[at : at + _ROWS]) for at in range(0, len(missing), _ROWS)])
