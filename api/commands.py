@@ -34,7 +34,8 @@ def translate(options: Namespace) -> None:
     lines = decode_lines(sys.stdin.buffer, name) if is_piped else read_lines(name)
     is_typed = is_piped and sys.stdin.isatty()
     unknown: Counter[str] = Counter()
-    with tqdm(unit=" lines", delay=2, disable=is_typed) as bar:
+    # On a screen that shows the translations, a bar would run into them.
+    with tqdm(unit=" lines", delay=2, disable=is_typed or sys.stdout.isatty()) as bar:
         for chunk in _chunks(lines, 1 if is_typed else _LINES_AT_ONCE):
             check_segmented(chunk, f"{name}, line")
             texts = list(chunk.values())
