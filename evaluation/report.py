@@ -31,7 +31,7 @@ class Words:
     covered_with_guesses: float | None
 
     @classmethod
-    def count(cls, reader: Reader, text: Sequence[Sequence[Word]]) -> "Words":
+    def count(cls, reader: Reader, text: Sequence[Sequence[Word]]) -> Words:
         lexicon = reader.lexicon
         assert lexicon.evidence is not None
         origins = lexicon.evidence.origins * [not is_affix(key) for key in lexicon.words.spellings]

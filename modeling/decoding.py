@@ -28,13 +28,13 @@ Decoded = list[tuple[list[Word], float]]  # best first, with their scores
 
 _SAMPLE_STEP = 307  # a prime, and less than a row of a usual matrix
 # A vocabulary belongs to one model. With its graphs stands the version of the weights that they hold.
-_GRAPHS: WeakKeyDictionary[Vocabulary, tuple[object, "Graphs"]] = WeakKeyDictionary()
+_GRAPHS: WeakKeyDictionary[Vocabulary, tuple[object, Graphs]] = WeakKeyDictionary()
 
 
 class Decoding:
     """One call's searches. Threads may share it."""
 
-    def __init__(self, model: "LexgraftForTranslation", direction: "Direction", options: SearchOptions) -> None:
+    def __init__(self, model: LexgraftForTranslation, direction: Direction, options: SearchOptions) -> None:
         self.config, self.options, (self.reader, self.vocabulary, adapter) = model.config, options, direction
         self.common = min(COMMON, len(self.vocabulary)) if options.shortlist else len(self.vocabulary)
         is_compiled = options.int8 and options.shortlist and _can_be_traced(model)
@@ -85,13 +85,13 @@ class Decoding:
         return decoded
 
 
-def _can_be_traced(model: "LexgraftForTranslation") -> bool:
+def _can_be_traced(model: LexgraftForTranslation) -> bool:
     """The graphs know no GPU, no dropout, none of PEFT's layers, and nobody's hooks."""
     is_plain = model.device.type == "cpu" and not model.training and not hasattr(model, "peft_config")
     return is_plain and not any(each._forward_hooks or each._forward_pre_hooks for each in model.modules())
 
 
-def _graphs(model: "LexgraftForTranslation", direction: "Direction") -> "Graphs":
+def _graphs(model: LexgraftForTranslation, direction: Direction) -> Graphs:
     from .graphs import Graphs  # slow to import, and `generate` needs none
 
     # All packs share the graphs into English. An adapter that writes its language moves the decoder's ranges far.

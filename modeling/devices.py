@@ -4,12 +4,9 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 
-Job = TypeVar("Job")
-Done = TypeVar("Done")
 _WORKERS = 4  # more would mostly wait for the GIL
 
 
@@ -26,7 +23,7 @@ def best_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def side_by_side(work: Callable[[Job], Done], jobs: Sequence[Job], device: torch.device) -> Iterator[Done]:
+def side_by_side[Job, Done](work: Callable[[Job], Done], jobs: Sequence[Job], device: torch.device) -> Iterator[Done]:
     """As `map`. Small tensors split badly between cores, so on a CPU each job gets cores of its own."""
     threads = torch.get_num_threads()
     workers = min(threads, len(jobs), _WORKERS) if device.type == "cpu" else 1

@@ -89,4 +89,4 @@ class Reader:
             rows[keys.index(MASK.text)] = np.pad(
                 signature("<mask>", self.english.width), (0, len(rows[0]) - self.english.width)
             )
-        return list(map(Entry, rows.astype(np.float16), own.glosses))
+        return list(map(Entry, rows.astype(np.float16), own.glosses, strict=True))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Engine:
     """Takes NumPy arrays. A `Source` and a `Past` hold whichever arrays it computes with."""
 
-    def __init__(self, steps: Steps, adapter: "Adapter | None", graphs: "Graphs | None") -> None:
+    def __init__(self, steps: Steps, adapter: Adapter | None, graphs: Graphs | None) -> None:
         self._steps, self._graphs, self._device = steps, graphs, steps.keys.device
         self._lora = {} if adapter is None else adapter.arrays if graphs else adapter.on(self._device, steps.keys.dtype)
         self._decoder_lora = {name: pair for name, pair in self._lora.items() if not name.startswith("encoder.")}

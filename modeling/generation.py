@@ -47,7 +47,7 @@ class Translation(NamedTuple):
 
 class LexgraftGenerationMixin(GenerationMixin):
     def generate(  # type: ignore[misc]
-        self: "LexgraftForTranslation",
+        self: LexgraftForTranslation,
         input_ids: Tensor | None = None,
         generation_config: GenerationConfig | None = None,
         *,
@@ -80,8 +80,8 @@ class LexgraftGenerationMixin(GenerationMixin):
 
 @collector_paused()
 def translate(
-    model: "LexgraftForTranslation",
-    direction: "Direction",
+    model: LexgraftForTranslation,
+    direction: Direction,
     sources: Sequence[Sequence[Word]],
     options: SearchOptions,
     on_done: Callable[[int], object] = lambda count: None,

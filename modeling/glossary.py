@@ -57,7 +57,9 @@ def translate_with_terms(
     shouted = [is_shouted(words) and bool(found) for words, found in zip(sources, terms, strict=True)]
     sources = [in_sentence_case(words) if is_loud else words for words, is_loud in zip(sources, shouted, strict=True)]
     reader = _TermReader(direction.reader, model.languages[direction.vocabulary.language].reader)
-    offers = translate(model, direction._replace(reader=reader), list(map(_offered, sources, terms)), options, on_done)
+    offers = translate(
+        model, direction._replace(reader=reader), list(map(_offered, sources, terms, strict=True)), options, on_done
+    )
     results, missed = [found[0] for found in offers], []
     for index, result in enumerate(results):
         if (words := _accepted(result.words, terms[index]) if terms[index] else result.words) is None:

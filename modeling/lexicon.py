@@ -79,7 +79,7 @@ class Lexicon:
     ngrams: NgramRows | None = None
     matrix: np.ndarray | None = None
     use_relatives: bool = True
-    english: "Lexicon | None" = field(default=None, repr=False)  # where translations are looked up
+    english: Lexicon | None = field(default=None, repr=False)  # where translations are looked up
 
     @property
     def width(self) -> int:
@@ -184,7 +184,7 @@ class Lexicon:
         rows = np.repeat(np.arange(len(translated)), np.diff(senses.indptr))
         words = ["" if gloss in endings.FORMS else gloss for gloss in glosses]
         weights = senses.data * np.array([bool(word) for word in words], bool)[senses.indices]
-        ranked = np.append(senses.indices[np.lexsort((-weights, rows))], 0)[senses.indptr[:-1]]
+        ranked = np.pad(senses.indices[np.lexsort((-weights, rows))], (0, 1))[senses.indptr[:-1]]
         likeliest = [words[best] if share else "" for best, share in zip(ranked, translated, strict=True)]
         return vectors / np.maximum(translated[:, None], 1e-9), translated, likeliest
 
@@ -217,7 +217,7 @@ class Lexicon:
         save_file(arrays, path, metadata={"unseen": "relatives" if self.use_relatives else "ngrams"})
 
     @classmethod
-    def load(cls, path: Path, english: "Lexicon | None" = None) -> Self:
+    def load(cls, path: Path, english: Lexicon | None = None) -> Self:
         arrays, metadata = map_arrays(path)
         rows, evidence, ngrams = (part(arrays, name) for name in ("rows", "evidence", "ngrams"))
         return cls(

@@ -1,7 +1,7 @@
 """Beam search over words. With one beam it is greedy. The engine does the arithmetic, and this keeps the books."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import optree
@@ -11,7 +11,6 @@ from .guards import Guards
 from .steps import Last, Past, Source
 from .vocabulary import START
 
-Tree = TypeVar("Tree")
 _TIDY_EVERY = 8  # steps
 
 
@@ -114,7 +113,7 @@ def _each_itself(sentences: int, hypotheses: int) -> np.ndarray:
     return np.eye(hypotheses, dtype=bool)[None].repeat(sentences, 0)
 
 
-def _without(done: np.ndarray, arrays: Tree) -> Tree:
+def _without[Tree](done: np.ndarray, arrays: Tree) -> Tree:
     """The last sentences move, in place, into the rows of those that are done, so that little is copied."""
     size = len(done) - done.sum()
     moves = list(zip(done[:size].nonzero()[0].tolist(), (size + (~done[size:]).nonzero()[0]).tolist(), strict=True))

@@ -31,22 +31,22 @@ class Graph:
         self._constants: set[str] = set()
         self._names = map(str, count())
 
-    def input(self, example: np.ndarray) -> "Symbol":
+    def input(self, example: np.ndarray) -> Symbol:
         kind, name = helper.np_dtype_to_tensor_dtype(example.dtype), next(self._names)
         self._proto.input.append(helper.make_tensor_value_info(name, kind, [None] * example.ndim))
         return Symbol(self, name)
 
-    def table(self, values: Tensor) -> "Symbol":
+    def table(self, values: Tensor) -> Symbol:
         symbol = self.input(array := values.detach().half().contiguous().numpy())
         self.tables[symbol.name] = array
         return symbol
 
-    def add(self, operation: str, inputs: Sequence[Any], outputs: int, **attributes: Any) -> list["Symbol"]:
+    def add(self, operation: str, inputs: Sequence[Any], outputs: int, **attributes: Any) -> list[Symbol]:
         names = [next(self._names) for _ in range(outputs)]
         self._proto.node.append(helper.make_node(operation, list(map(self._name, inputs)), names, **attributes))
         return [Symbol(self, name) for name in names]
 
-    def serialise(self, outputs: Sequence["Symbol"]) -> bytes:
+    def serialise(self, outputs: Sequence[Symbol]) -> bytes:
         taken = {each.name for each in self._proto.input}
         for output in outputs:  # each must be an array of its own
             taken.add(name := output.then("Identity").name if output.name in taken else output.name)
@@ -73,32 +73,32 @@ class Symbol:
     def __init__(self, graph: Graph, name: str) -> None:
         self.graph, self.name = graph, name
 
-    def then(self, operation: str, *others: Any, **attributes: Any) -> "Symbol":
+    def then(self, operation: str, *others: Any, **attributes: Any) -> Symbol:
         return self.graph.add(operation, [self, *others], 1, **attributes)[0]
 
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
         return _FUNCTIONS[function](*args, **kwargs or {})
 
-    def __add__(self, other: Any) -> "Symbol":
+    def __add__(self, other: Any) -> Symbol:
         return self.then("Add", other)
 
-    def __mul__(self, other: Any) -> "Symbol":
+    def __mul__(self, other: Any) -> Symbol:
         return self.then("Mul", other)
 
-    def __truediv__(self, other: Any) -> "Symbol":
+    def __truediv__(self, other: Any) -> Symbol:
         return self.then("Div", other)
 
-    def __matmul__(self, other: Any) -> "Symbol":
+    def __matmul__(self, other: Any) -> Symbol:
         return self.then("MatMul", other)
 
-    def __lt__(self, other: Any) -> "Symbol":
+    def __lt__(self, other: Any) -> Symbol:
         return self.then("Less", other)
 
-    def __eq__(self, other: Any) -> "Symbol":  # type: ignore[override]
+    def __eq__(self, other: Any) -> Symbol:  # type: ignore[override]
         return self.then("Equal", other)
 
-    def __getitem__(self, index: tuple[Any, ...]) -> "Symbol":
+    def __getitem__(self, index: tuple[Any, ...]) -> Symbol:
         """A slice or None, after an ellipsis or colons."""
         last, axis = index[-1], -1 if index[0] is Ellipsis else len(index) - 1
         if last is None:
@@ -106,47 +106,47 @@ class Symbol:
         start = last.start if isinstance(last.start, Symbol) else [last.start or 0]
         return self.then("Slice", start, [_END if last.stop is None else last.stop], [axis])
 
-    def __neg__(self) -> "Symbol":
+    def __neg__(self) -> Symbol:
         return self.then("Neg")
 
-    def size(self, axis: int) -> "Symbol":
+    def size(self, axis: int) -> Symbol:
         return self.then("Shape", start=axis, end=axis + 1 or None)
 
-    def expand_as(self, other: "Symbol") -> "Symbol":
+    def expand_as(self, other: Symbol) -> Symbol:
         return self.then("Expand", other.then("Shape"))
 
-    def clone(self) -> "Symbol":
+    def clone(self) -> Symbol:
         return self
 
     @property
-    def mT(self) -> "Symbol":
+    def mT(self) -> Symbol:
         return self.then("Transpose", perm=[0, 2, 1])
 
-    def to(self, dtype: torch.dtype) -> "Symbol":
+    def to(self, dtype: torch.dtype) -> Symbol:
         return self.float()
 
-    def float(self) -> "Symbol":
+    def float(self) -> Symbol:
         return self.then("Cast", to=onnx.TensorProto.FLOAT)
 
-    def chunk(self, parts: int, axis: int) -> list["Symbol"]:
+    def chunk(self, parts: int, axis: int) -> list[Symbol]:
         return self.graph.add("Split", [self], parts, axis=axis, num_outputs=parts)
 
-    def sum(self, axis: int, keepdim: bool) -> "Symbol":
+    def sum(self, axis: int, keepdim: bool) -> Symbol:
         return self.then("ReduceSum", [axis], keepdims=keepdim)
 
-    def clamp(self, min: int) -> "Symbol":
+    def clamp(self, min: int) -> Symbol:
         return self.then("Max", np.float32(min))
 
-    def argmax(self, axis: int) -> "Symbol":
+    def argmax(self, axis: int) -> Symbol:
         return self.then("ArgMax", axis=axis, keepdims=0)
 
-    def softmax(self, axis: int, dtype: torch.dtype) -> "Symbol":
+    def softmax(self, axis: int, dtype: torch.dtype) -> Symbol:
         return self.then("Softmax", axis=axis)
 
-    def scatter_add_(self, axis: int, index: "Symbol", values: "Symbol") -> "Symbol":
+    def scatter_add_(self, axis: int, index: Symbol, values: Symbol) -> Symbol:
         return self.then("ScatterElements", index, values, axis=axis, reduction="add")
 
-    def scatter_(self, axis: int, index: "Symbol", value: int) -> "Symbol":
+    def scatter_(self, axis: int, index: Symbol, value: int) -> Symbol:
         values = index.then("Shape").then(
             "ConstantOfShape", value=numpy_helper.from_array(np.array([value], np.float32))
         )

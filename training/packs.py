@@ -94,7 +94,7 @@ def build_pack(
         elif adapter:
             report.unchecked = "the earlier pack's"
         shown = (text or [split(source)[:LONGEST] for source, _ in pairs[:_SAMPLES]])[:_SAMPLES]
-        report.samples = list(map(Sample, map(join, shown), _translate(model, final, adapter, shown)))
+        report.samples = list(map(Sample, map(join, shown), _translate(model, final, adapter, shown), strict=True))
     adapters = {way: each for way, each in (adapters | {TO_ENGLISH: adapter}).items() if each}
     output = build_output(final.lexicon, earlier.output.words) if earlier and earlier.output else None
     return Pack(language, final.lexicon, output, adapters, report.figures()), report
@@ -149,7 +149,7 @@ def _check(
     plain = _translate(model, reader, None, list(map(split, sources)))
     adapted = _translate(model, reader, adapter, list(map(split, sources))) if adapter else plain
     report.check = Check(len(pairs), score(plain, references), score(adapted, references), strength)
-    report.samples = list(map(Sample, sources[:_SAMPLES], adapted, references))
+    report.samples = list(map(Sample, sources[:_SAMPLES], adapted, references, strict=False))
     return adapter
 
 

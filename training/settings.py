@@ -1,17 +1,14 @@
 """YAML files, read into dataclasses and checked against their types."""
 
-import types
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import yaml
 
-Settings = TypeVar("Settings")
 
-
-def load_settings(
+def load_settings[Settings](
     kind: type[Settings], path: Path, overrides: Sequence[str] = (), changes: Mapping[str, Any] = {}
 ) -> Settings:
     """`overrides` are like `training.steps=100`. A file may start from another, which it names as `extends`."""
@@ -58,7 +55,7 @@ def build(kind: Any, value: Any) -> Any:
             )
         hints = get_type_hints(kind)
         return kind(**{name: build(hints[name], inner) for name, inner in value.items()})
-    if origin in (types.UnionType, Union):
+    if origin is Union:
         return None if value is None else build(parts[0], value)
     if origin is Literal and value not in parts:
         raise ValueError(f"{value!r} is none of {', '.join(parts)}")

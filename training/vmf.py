@@ -37,7 +37,7 @@ def estimate_kappa(first: Lexicon, second: Lexicon) -> float:
     _, *places = np.intersect1d(first.words.hashes, second.words.hashes, return_indices=True)
     if len(places[0]) <= first.width:
         raise ValueError(f"The two spaces share {len(places[0])} words, and so few can be aligned in any way.")
-    (source, source_rows), (target, target_rows) = map(by_frequency, (first, second), places)
+    (source, source_rows), (target, target_rows) = map(by_frequency, (first, second), places, strict=True)
     pairs = torch.tensor(np.stack([source_rows[places[0]], target_rows[places[1]]], axis=1), device=source.device)
     cosine = float((source[pairs[:, 0]] @ procrustes(source, target, pairs) * target[pairs[:, 1]]).sum(1).mean())
     return cosine * (target.shape[1] - cosine**2) / max(1 - cosine**2, 1e-9)  # Banerjee et al., 2005

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from filelock import FileLock
@@ -37,7 +37,6 @@ from .lexicons.space import build_space
 from .lexicons.writing import build_output, output_words
 from .recipe import Corpus, Recipe, fill
 
-Item = TypeVar("Item")
 _FREE = {"base_name", "vector_size", "dropout", "output_words", "block_loops"}  # settings that no weight depends on
 _SIZES = "sizes.json"
 
@@ -195,12 +194,12 @@ def _check_record(record: Path, settings: dict[str, Any], folder: Path) -> None:
         raise ValueError(f"{folder} was built with another `{changed[0]}`. Use another work folder (--work).")
 
 
-def _heads(files: list[Iterator[Item]], size: int) -> Iterator[Item]:
+def _heads[Item](files: list[Iterator[Item]], size: int) -> Iterator[Item]:
     """About twice `size` rows, from the start of each file, since some are huge."""
     share = max(2 * size // max(len(files), 1), 5000) if size else 0
     return chain.from_iterable(islice(rows, share) for rows in files)
 
 
-def _sample(rows: Iterable[Item], size: int, random: Random) -> list[Item]:
+def _sample[Item](rows: Iterable[Item], size: int, random: Random) -> list[Item]:
     listed = list(rows)
     return random.sample(listed, min(size, len(listed)))

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from functools import cache
 from statistics import median
 
-import pycld2
+from ..extras import require
 
+pycld2 = require("pycld2", "audit")
 _TOGETHER = dict.fromkeys(["HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC"], "CJK")
 _has_beyond_latin = re.compile("[^\0-\u036f\u1e00-\u1eff\u2000-\u20cf]").search
 _FEWEST_WORDS = 4  # with fewer, nothing can be told

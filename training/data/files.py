@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple
 from zipfile import BadZipFile
 
 from fsspec.implementations.local import LocalFileSystem
@@ -16,7 +16,6 @@ from fsspec.utils import infer_compression
 
 File = str | PathLike[str]
 RECORD_KINDS = ".jsonl", ".ndjson", ".parquet"
-Item = TypeVar("Item")
 LONGEST_LINE = 20_000_000  # bytes
 _SPARE_ROWS = 4  # a title and a header
 
@@ -26,7 +25,7 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-def at_most(rows: Iterable[Item], count: int, path: File, limit: int | None = None) -> list[Item]:
+def at_most[Item](rows: Iterable[Item], count: int, path: File, limit: int | None = None) -> list[Item]:
     """The rows, or a refusal as soon as there are too many."""
     if len(listed := list(islice(rows, count + _SPARE_ROWS + 1))) > count + _SPARE_ROWS:
         raise ValueError(f"{path} has more than {limit or count:,} rows, which is the limit.")

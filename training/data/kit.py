@@ -35,7 +35,7 @@ class Kit:
     text: Sequence[str] = ()
     datasets: Sequence[str] = ()  # the Hub datasets among its sources
 
-    def with_frequent_words(self, size: int) -> "Kit":
+    def with_frequent_words(self, size: int) -> Kit:
         """With only those of the dictionary's words that are most frequent in the text and pairs."""
         sentences = [*self.text, *(source for source, _ in self.pairs)]
         counts = Counter(fold(word.text) for sentence in sentences for word in split(sentence))

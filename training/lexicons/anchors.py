@@ -22,11 +22,11 @@ class Anchor:
     sightings: float = 0.0
     origin: Origin = Origin(0)  # noqa: RUF009
 
-    def plus(self, other: "Anchor") -> "Anchor":
+    def plus(self, other: Anchor) -> Anchor:
         links = {key: self.links.get(key, 0) + other.links.get(key, 0) for key in self.links | other.links}
         return Anchor(links, self.sightings + other.sightings, self.origin | other.origin)
 
-    def worth(self, sightings: float) -> "Anchor":
+    def worth(self, sightings: float) -> Anchor:
         links = {key: count * sightings / self.sightings for key, count in self.links.items()}
         return Anchor(links, sightings, self.origin)
 
