@@ -14,7 +14,7 @@ from lexgraft.modeling.ngrams import NgramRows, count_ngrams
 from lexgraft.modeling.storage import Rows, WordList, unit
 from lexgraft.modeling.words import fold
 
-from ..data.files import File, Item, check_file, read_lines
+from ..data.files import File, check_file, read_lines
 from ..extras import require
 
 WORDS = 200_000
@@ -87,7 +87,7 @@ def _vec_rows(path: File) -> Iterator[tuple[str, np.ndarray]]:
         yield word, vector
 
 
-def _distinct(entries: Iterable[tuple[str, Item]], size: int) -> list[tuple[str, Item]]:
+def _distinct[Item](entries: Iterable[tuple[str, Item]], size: int) -> list[tuple[str, Item]]:
     """The first entry of each of the first `size` folded words: that of its most frequent spelling."""
     firsts: dict[str, tuple[str, Item]] = {}
     for entry in entries:
