@@ -1,6 +1,7 @@
 """The command line's options. Commands import what they need when they run, so that `--help` is instant."""
 
 import argparse
+import atexit
 import gc
 import logging
 import os
@@ -17,12 +18,19 @@ _ADDRESS = "owner/name[/subfolder][@revision]"
 
 
 def run() -> int:
-    """As a process of its own, which need not search the libraries' million objects for garbage, or do so at exit."""
+    """As a process of its own, which need not search the libraries' million objects for garbage, or free them."""
     gc.set_threshold(200_000)
-    try:
-        return main()
-    finally:
-        gc.freeze()
+    status: int | None = None
+
+    @atexit.register  # before the libraries' handlers, so it runs after them
+    def leave() -> None:
+        if status is not None:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
+    status = main()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
