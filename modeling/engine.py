@@ -26,6 +26,9 @@ class Engine:
     def near(self, queries: np.ndarray) -> np.ndarray:
         return _to_numpy(self._run(self._steps.near, (), queries))
 
+    def encode(self, inputs: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        return _to_numpy(self._run(self._steps.encode, (*self._lora,), inputs, mask, self._lora))
+
     def begin(
         self, inputs: np.ndarray, mask: np.ndarray, pointers: np.ndarray, columns: Columns
     ) -> tuple[Source, Past]:

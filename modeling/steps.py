@@ -64,6 +64,9 @@ class Steps:
         """The ids of the words nearest to each query."""
         return top(F.linear(queries.to(self.keys.dtype), self.keys), NEAR)[1]
 
+    def encode(self, inputs: Tensor, mask: Tensor, lora: Lora) -> Tensor:
+        return self.network.encoder(inputs, mask, lora).float()
+
     def begin(
         self, inputs: Tensor, mask: Tensor, pointers: Tensor, columns: Columns, lora: Lora
     ) -> tuple[Source, Past]:

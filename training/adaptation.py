@@ -16,6 +16,7 @@ from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.linear import Linear, Lora
 from lexgraft.modeling.words import Word
 
+from .data.sampling import sampled_batches
 from .optimizers import rate_factor
 
 _BATCH = 2048  # tokens at a time, in a step that has more
@@ -39,6 +40,7 @@ class AdapterSettings:
     cooldown: float | None = 0.5  # see `rate_factor`
     rank: int = 5
     layers: tuple[str, ...] = ("encoder",)  # how the names of the adapted layers begin
+    common_words: int = 1 << 30  # the English words that are scored, beside the examples' own
     train_projection: bool = False  # train G too, and then discard its update: it absorbs what would be overfitted
 
     @property
@@ -46,15 +48,16 @@ class AdapterSettings:
         return min(self.step_tokens, _BATCH)
 
 
-FEW_SHOT = AdapterSettings(steps=80, step_tokens=512, learning_rate=1e-2, warmup=8)
+FEW_SHOT = AdapterSettings(steps=80, step_tokens=512, learning_rate=1e-2, warmup=8, common_words=4096)
 PAPER = AdapterSettings(200, 102_400, learning_rate=5e-3, warmup=100, cooldown=None, train_projection=True)
 
 
 def batches_of(model: LexgraftForTranslation, examples: Sequence[Example], settings: AdapterSettings) -> list[Batch]:
-    """Into English, over all its words."""
+    """Into English."""
     sentences = Sentences([each[:2] for each in examples], model.english_words, [each.target for each in examples])
-    keys = model.english_words.keys(model.device, model.dtype)
-    return [sentences.batch(group, keys) for group in sentences.groups(settings.batch_tokens)]
+    return sampled_batches(
+        sentences, settings.batch_tokens, range(min(settings.common_words, len(model.english_words)))
+    )
 
 
 def learn(model: LexgraftForTranslation, batches: Sequence[Batch], settings: AdapterSettings) -> Adapter:

@@ -9,9 +9,12 @@ from torch import Tensor
 
 from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.batching import Sentences, by_length
+from lexgraft.modeling.decoding import Decoding
+from lexgraft.modeling.devices import side_by_side
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.lexicon import Lexicon, Origin
-from lexgraft.modeling.linear import NO_LORA
+from lexgraft.modeling.model import Direction
+from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.vocabulary import UNKNOWN, Vocabulary
 from lexgraft.modeling.words import Word, fold, is_private
 
@@ -22,7 +25,7 @@ _LEAST = 2  # sightings that a guess needs
 _ENOUGH = 12  # and that are sought
 _SENSES = 6
 _SUPPORT = 0.7  # what a guess is worth, in sightings with a translation
-_BATCH = 4096
+_BATCH = 1024
 
 
 def guess_words(model: LexgraftForTranslation, lexicon: Lexicon, text: Sequence[Sequence[Word]]) -> dict[str, Anchor]:
@@ -87,14 +90,18 @@ def _pool(
     slots = {key: slot for slot, key in enumerate(keys)}
     # Other words, and the padding after them, share a last slot.
     owners = [*(slots.get(fold(word.text), len(keys)) for word in sentences.distinct[reader]), len(keys)]
-    slot_of = torch.tensor(owners, device=model.device)
-    sums = torch.zeros(len(keys) + 1, model.config.encoder_hidden_size, device=model.device)
-    sightings = torch.zeros(len(keys) + 1, device=model.device)
-    for group in by_length([len(words) for words in sentences.sources], _BATCH):
-        batch = sentences.batch(group, english.keys(model.device, model.dtype)).to(model.device)
-        places = slot_of[batch.source].flatten()
-        states = model.encoder(batch.table[batch.source], batch.mask, NO_LORA)
-        sums.index_add_(0, places, states.flatten(0, 1).float())
+    slot_of, keys_now = torch.tensor(owners), english.keys(model.device, model.dtype)
+    engine = Decoding(model, Direction(reader, english, None), SearchOptions()).engine
+
+    @torch.inference_mode()
+    def read(group: list[int]) -> tuple[Tensor, Tensor]:
+        batch = sentences.batch(group, keys_now)
+        states = engine.encode(batch.table[batch.source].float().numpy(), batch.mask.numpy())
+        return slot_of[batch.source].flatten(), torch.from_numpy(states).flatten(0, 1)
+
+    sums, sightings = torch.zeros(len(keys) + 1, model.config.encoder_hidden_size), torch.zeros(len(keys) + 1)
+    for places, states in side_by_side(read, by_length(list(map(len, sentences.sources)), _BATCH), model.device):
+        sums.index_add_(0, places, states)
         sightings += places.bincount(minlength=len(sightings))
     means = sums / sightings[:, None].clamp(min=1)
-    return model.head.guess(means[:-1].to(model.dtype)).float(), sightings[:-1]
+    return model.head.guess(means[:-1].to(model.device, model.dtype)).float(), sightings[:-1]
