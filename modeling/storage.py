@@ -18,6 +18,7 @@ Arrays = dict[str, np.ndarray]
 _NIBBLES = np.stack(np.divmod(np.arange(256), 16), axis=1).astype(np.float32) - 7.5
 # The step of the best 16 even levels for normal values, in standard deviations (Max, 1960).
 _NIBBLE_STEP = 0.335
+_FEWEST_COUNTED = 2000  # in fewer words of text, every noun would look as common as "the"
 
 
 def map_arrays(path: Path) -> tuple[Arrays, dict[str, str]]:
@@ -109,7 +110,7 @@ class WordList:
 
     def commonness(self, places: np.ndarray) -> np.ndarray:
         """Log frequency, scaled so that 0 is once in ten million words or never, and 1 is once in ten."""
-        return np.log10(np.maximum(self.counts[places] * (1e7 / max(self.total, 1)), 1)) / 6
+        return np.log10(np.maximum(self.counts[places] * (1e7 / max(self.total, _FEWEST_COUNTED)), 1)) / 6
 
 
 def _hashes(keys: Sequence[str]) -> np.ndarray:
