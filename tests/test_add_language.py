@@ -7,11 +7,13 @@ import lexgraft
 from lexgraft import grafting
 from lexgraft.cli import main
 from lexgraft.modeling.embedding import Reader
+from lexgraft.modeling.pack import Pack
 from lexgraft.modeling.words import join, split
 from lexgraft.training.adaptation import AdapterSettings, Example, batches_of, learn, strength_of
 from lexgraft.training.data.joining import joined
 from lexgraft.training.lessons import hold_out
 from lexgraft.training.lexicons.anchored import Anchoring
+from lexgraft.training.lexicons.anchors import anchors_of
 from lexgraft.training.lexicons.guessing import guess_words
 from toy import DICTIONARY, make_pairs
 
@@ -140,3 +142,27 @@ def test_the_text_gives_an_unlisted_form_its_senses_and_leaves_names_alone(trans
     )
     assert list(guesses) == ["halpai"]
     assert set(list(guesses["halpai"].links)[:2]) == {"horse", "horses"}
+
+
+def test_the_text_favours_the_sense_that_fits_and_only_once(translator, tmp_path):
+    entries = [*DICTIONARY, ("ta", "the"), ("bestu", "cow"), ("bestu", "verb")]
+    (tmp_path / "words").write_text("".join(f"{word}\t{gloss}\n" for word, gloss in entries))
+    lines = [f"Ta {who} papot ta bestu." for who in ("orbek", "neni", "avun orbek", "lisk neni")]
+    (tmp_path / "text").write_text("\n".join([*lines, "Ta orbek papot halpai.", "Ta neni zirat halpai."]))
+
+    def senses(name, **inputs):
+        lexgraft.add_language("xx", model=translator.model, out=tmp_path / name, **inputs)
+        return anchors_of(Pack.load(tmp_path / name, None, translator.model.english).lexicon)["bestu"].links
+
+    plain = senses("plain", dictionary=tmp_path / "words")
+    leant = senses("leant", update=tmp_path / "plain", text=tmp_path / "text")
+    assert plain["cow"] < plain["verb"] and leant["cow"] > leant["verb"]
+    assert senses("again", update=tmp_path / "leant", text=tmp_path / "text") == pytest.approx(leant, abs=1e-3)
+
+
+def test_a_few_lines_of_text_do_not_spoil_a_pack(translator, tmp_path):
+    (tmp_path / "words").write_text("".join(f"{word}\t{gloss}\n" for word, gloss in [*DICTIONARY, ("ta", "the")]))
+    (tmp_path / "text").write_text("Ta orbek papot ta halpa.\nTa neni papot ta halpa.\n")
+    lexgraft.add_language("xx", tmp_path / "words", text=tmp_path / "text", model=translator.model, out=tmp_path / "xx")
+    (text,) = lexgraft.Translator(packs=[tmp_path / "xx"]).translate(["Ta orbek papot ta halpa."], "xx")
+    assert all(word in text for word in ("farmer", "feed", "horse"))

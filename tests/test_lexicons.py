@@ -3,14 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lexgraft.modeling.lexicon import Lexicon
+from lexgraft.modeling.lexicon import Lexicon, Origin
 from lexgraft.modeling.morphology import Morphology
 from lexgraft.modeling.ngrams import NgramRows, count_ngrams
 from lexgraft.modeling.storage import Rows, WordList, unit
 from lexgraft.training.lexicons.anchored import Anchoring
-from lexgraft.training.lexicons.anchors import anchors_of
+from lexgraft.training.lexicons.anchors import Anchor, anchors_of
 from lexgraft.training.lexicons.glosses import senses
 from lexgraft.training.lexicons.inflection import inflections
+from lexgraft.training.lexicons.usage import leaning
 from toy import DICTIONARY, NOUNS, make_pairs, make_space
 
 english = make_space()
@@ -131,3 +132,18 @@ def test_the_format_holds_fasttext_rows_times_a_matrix(vectors, tmp_path):
     asked = ["kuvo", "kuvotá", "никогаш"]
     expected = unit(np.stack([vectors[word] for word in asked]) @ matrix)
     np.testing.assert_allclose(Lexicon.load(tmp_path / "lexicon.safetensors").read(asked).vectors, expected, atol=0.02)
+
+
+def test_a_word_leans_to_its_use_by_a_known_share():
+    anchors = {"bestu": Anchor({"dog": 1.0, "cat": 1.0}, 2.0, Origin.DICTIONARY), "kuvo": Anchor({"dog": 1.5}, 1.5)}
+    moved = leaning(anchors, {"bestu": Anchor({"cat": 2.0}, 2.0, Origin.PAIRS), "new": Anchor({"red": 9.0}, 9.0)})
+    assert moved["bestu"].links == pytest.approx({"dog": 0.8, "cat": 1.2})
+    assert (moved["bestu"].sightings, moved["bestu"].origin) == (2.0, Origin.DICTIONARY)
+    assert moved.keys() == anchors.keys() and moved["kuvo"] == anchors["kuvo"]
+
+
+@given(st.floats(0.5, 1000), st.floats(1, 1e6))
+def test_no_amount_of_use_outweighs_the_evidence(evidence, sightings):
+    moved = leaning({"kuvo": Anchor({"dog": evidence}, evidence)}, {"kuvo": Anchor({"cat": sightings}, sightings)})
+    assert moved["kuvo"].links["dog"] > moved["kuvo"].links["cat"] > 0
+    assert sum(moved["kuvo"].links.values()) == pytest.approx(evidence)

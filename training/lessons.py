@@ -1,7 +1,8 @@
 """From a few pairs to the examples that an adapter learns from, and those that check it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from random import Random
+from typing import Protocol
 
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.sentences import LONGEST
@@ -16,7 +17,10 @@ _FEWEST_PAIRS = 60  # with fewer, too few are held out to tell whether an adapte
 _FOLDS, _LARGEST_FOLD = 3, 800
 _JOININGS = 4  # how often each pair is also part of a long one
 
-ReaderOf = Callable[[Sequence[Pair]], Reader]  # the lexicon that has these pairs
+
+class ReaderOf(Protocol):
+    def __call__(self, pairs: Sequence[Pair], translated: Sequence[Pair] = ()) -> Reader:
+        """The lexicon that has these pairs, and leans to a model's translations of its text."""
 
 
 def usable_pairs(pairs: list[Pair]) -> list[Pair]:

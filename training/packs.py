@@ -1,4 +1,4 @@
-"""From a kit to a pack: a lexicon, guesses from the text, an adapter, and a check on held-out pairs."""
+"""From a kit to a pack: a lexicon, an adapter, a check on held-out pairs, and what the text teaches."""
 
 import logging
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.adapters import Adapter
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.generation import translate
+from lexgraft.modeling.lexicon import Origin
 from lexgraft.modeling.model import Direction
 from lexgraft.modeling.pack import TO_ENGLISH, Pack
 from lexgraft.modeling.search import SearchOptions
@@ -23,6 +24,7 @@ from lexgraft.modeling.words import Word, join, split
 from .adaptation import FEW_SHOT, PAPER, Example, batches_of, learn, strength_of
 from .data.kit import Kit, Pair
 from .lessons import ReaderOf, hold_out, lessons, short_and_joined, usable_pairs
+from .lexicons import usage
 from .lexicons.anchored import Anchoring
 from .lexicons.earlier import Earlier
 from .lexicons.guessing import guess_words
@@ -66,9 +68,11 @@ def build_pack(
     text = [words for line in islice(kit.text, _READ) for words in _sentences(line, language)]
     on_stage("Building the lexicon")
     if settings.vectors or (earlier and earlier.lexicon.rows):
-        reader_of = _mapped(model, kit, learnt, settings.vectors, earlier)
+        reader_of, practice = _mapped(model, kit, learnt, settings.vectors, earlier), []
     else:
         reader_of = _anchored(model, kit, learnt, text, earlier, on_stage)
+        # A pack with guesses has leant to a text already, and would lean too far.
+        practice = [] if earlier and _has_guesses(earlier) else usage.sample(text, Random(0))
     final = reader_of(pairs)
     report = Report(language, Words.count(final, text[:: len(text) // _COUNTED + 1]))
     adapters = dict(earlier.adapters) if earlier else {}
@@ -85,14 +89,19 @@ def build_pack(
         adapter = checked or adapter
         if not text:
             report.words.covered = Words.count(reader, [split(source) for source, _ in held_out]).covered
-    else:
-        if settings.adapter == "paper" and (usable := usable_pairs(pairs)):
-            on_stage("Training the adapter")
-            examples = [Example(final, *map(split, pair)) for pair in usable]
-            adapter = learn(model, batches_of(model, examples, PAPER), PAPER)
-            report.unchecked = f"trained on all {len(usable):,} pairs"
-        elif adapter:
-            report.unchecked = "the earlier pack's"
+    elif settings.adapter == "paper" and (usable := usable_pairs(pairs)):
+        on_stage("Training the adapter")
+        examples = [Example(final, *map(split, pair)) for pair in usable]
+        adapter = learn(model, batches_of(model, examples, PAPER), PAPER)
+        report.unchecked = f"trained on all {len(usable):,} pairs"
+    elif adapter:
+        report.unchecked = "the earlier pack's"
+
+    if practice:
+        on_stage("Learning senses from the text")
+        translations = _translate(model, final, adapter, practice, beams=1)
+        final = reader_of(pairs, list(zip(map(join, practice), translations, strict=True)))
+    if not held_out:
         shown = (text or [split(source)[:LONGEST] for source, _ in pairs[:_SAMPLES]])[:_SAMPLES]
         report.samples = list(map(Sample, map(join, shown), _translate(model, final, adapter, shown), strict=True))
     adapters = {way: each for way, each in (adapters | {TO_ENGLISH: adapter}).items() if each}
@@ -115,7 +124,11 @@ def _anchored(
     if text:
         on_stage("Guessing words from the text")
     guesses = guess_words(model, first, text)
-    return lambda pairs: Reader(anchoring.build(pairs, guesses, first.ngrams), model.english)
+    return lambda pairs, translated=(): Reader(anchoring.build(pairs, guesses, first.ngrams, translated), model.english)
+
+
+def _has_guesses(pack: Pack) -> bool:
+    return pack.lexicon.evidence is not None and Origin.GUESS in pack.lexicon.evidence.origins
 
 
 def _mapped(
@@ -130,7 +143,7 @@ def _mapped(
         assert earlier is not None
         vectors = with_evidence(earlier.lexicon, translations, model.english)
     reader = Reader(mapped(vectors, bool(settings and settings.induce)), model.english)
-    return lambda pairs: reader
+    return lambda pairs, translated=(): reader
 
 
 def _sentences(line: str, language: str) -> list[list[Word]]:
@@ -154,7 +167,7 @@ def _check(
 
 
 def _translate(
-    model: LexgraftForTranslation, reader: Reader, adapter: Adapter | None, sources: list[list[Word]]
+    model: LexgraftForTranslation, reader: Reader, adapter: Adapter | None, sources: list[list[Word]], beams: int = 4
 ) -> list[str]:
     direction = Direction(reader, model.english_words, adapter)
-    return [join(found[0].words) for found in translate(model, direction, sources, SearchOptions())]
+    return [join(found[0].words) for found in translate(model, direction, sources, SearchOptions(beams))]

@@ -24,6 +24,7 @@ from .earlier import Earlier
 from .glosses import senses, spell_out
 from .inflection import inflections
 from .spelling import usual_spellings, with_ngram_rows
+from .usage import leaning
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -57,13 +58,20 @@ class Anchoring:
             self._affixes = self._morphology.learn_affixes(islice(chain(unlisted, self.anchors), _ANALYSED))
 
     def build(
-        self, pairs: Pairs = (), guesses: dict[str, Anchor] | None = None, ngrams: NgramRows | None = None
+        self,
+        pairs: Pairs = (),
+        guesses: dict[str, Anchor] | None = None,
+        ngrams: NgramRows | None = None,
+        translated: Pairs = (),
     ) -> Lexicon:
-        """`ngrams` are the rows of an earlier lexicon, which spare fitting new ones."""
+        """
+        `ngrams` are the rows of an earlier lexicon, which spare fitting new ones.
+        `translated` is some of the text, with a model's translations.
+        """
         seen = self._text + Counter(word for source, _ in pairs for word in split(source))
         anchors = self._anchors(pairs, guesses or {})
         anchors = self._earlier.restored(anchors) if len(pairs) == self._earlier.pairs else anchors
-        lexicon = self._lexicon(self._earlier.guesses | anchors, seen)
+        lexicon = self._lexicon(leaning(self._earlier.guesses | anchors, self._from_pairs(translated)), seen)
         lexicon = balanced(lexicon) if self._text else lexicon
         return replace(lexicon, ngrams=ngrams) if ngrams else with_ngram_rows(lexicon)
 
@@ -131,6 +139,8 @@ class Anchoring:
         return anchors
 
     def _from_pairs(self, pairs: Pairs) -> dict[str, Anchor]:
+        if not pairs:
+            return {}
         repeats = Counter(fold(word.text) for source, _ in pairs for word in split(source))
         # Affixes are aligned like words, so ali- can come to mean "he".
         affixes = {key: [part for part in self._morphology.parts(key) if part in self._affixes] for key in repeats}
