@@ -1,11 +1,33 @@
 """Optimisers, and the schedule of their rate."""
 
 import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
+
+from lexgraft.modeling.devices import best_dtype
 
 from .recipe import TrainingSettings
+
+
+class Muon(torch.optim.Muon):
+    """PyTorch's always orthogonalises in bfloat16, which takes most of a step where that is emulated."""
+
+    def step(self, closure: Any = None) -> Any:
+        with _InBestPrecision():
+            return super().step(closure)
+
+
+class _InBestPrecision(TorchFunctionMode):
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        if func is torch.Tensor.to and kwargs and kwargs.get("dtype") == torch.bfloat16:
+            kwargs = kwargs | {"dtype": best_dtype(args[0].device)}
+        return func(*args, **kwargs or {})
 
 
 def rate_factor(step: int, done: float, warmup: int, cooldown: float | None) -> float:
@@ -25,6 +47,6 @@ def make_optimizers(model: nn.Module, settings: TrainingSettings) -> list[torch.
     hidden = {name: weight for name, weight in weights.items() if ".layers." in name and weight.ndim == 2}
     others = [weight for name, weight in weights.items() if name not in hidden]
     return [
-        torch.optim.Muon(list(hidden.values()), lr=rate, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
+        Muon(list(hidden.values()), lr=rate, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, lr=rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
     ]
