@@ -35,7 +35,7 @@ class Source(NamedTuple):
 class Past(NamedTuple):
     """The words of all a sentence's hypotheses share one cache, which therefore needs no reordering."""
 
-    hidden: Tensor  # [B, n, width]: the states that led to the last words
+    hidden: Array  # [B, n, width]: the states that led to the last words
     layers: list[KeysValues]
 
 

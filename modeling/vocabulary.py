@@ -65,7 +65,7 @@ class Vocabulary:
     @cached_property
     def _traits(self) -> np.ndarray:
         words = self.spellings[len(self._tokens) :]
-        cases, marks = np.array([case_of(word) for word in words]), [not has_letters(word) for word in words]
+        cases, marks = np.array([case_of(word) for word in words]), np.array([not has_letters(word) for word in words])
         traits = [2 * self.lexicon.words.commonness(self._places), cases == Case.TITLE, cases == Case.UPPER, marks]
         return np.pad(np.stack(traits, axis=1) * [1, 0.25, 0.25, 0.25], [(len(self._tokens), 0), (0, 0)])
 

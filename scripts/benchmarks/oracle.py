@@ -38,7 +38,7 @@ def spaces(words: int, width: int, noise: float, seed: int = 0) -> tuple[np.ndar
     target = random.normal(size=(words, width)) / np.arange(1, width + 1) ** 0.3 + 0.1
     turn = np.linalg.qr(random.normal(size=(width, width)))[0] * random.uniform(0.5, 1.5, (width, 1))
     source = (target + noise * target.std() * random.normal(size=target.shape)) @ turn
-    source, target = (
+    first, second = (
         (side / np.linalg.norm(side, axis=1, keepdims=True)).astype(np.float32) for side in (source, target)
     )
-    return source, target
+    return first, second

@@ -33,8 +33,8 @@ def sampled_batches(
     bias = torch.from_numpy(-np.log(chance[sample].clip(min=1e-3))).float()
 
     # Words outside the sample get ids above it, like those that can only be copied. The last is for padding.
-    renumbered = len(sample) + torch.arange(max(len(vocabulary), sentences.pointers.max() + 1) + 1)
-    renumbered[sample] = torch.arange(len(sample))
+    renumbered = len(sample) + torch.arange(max(len(vocabulary), int(sentences.pointers.max()) + 1) + 1)
+    renumbered[torch.from_numpy(sample)] = torch.arange(len(sample))
     renumbered[NOTHING] = NOTHING
 
     keys = torch.from_numpy(vocabulary.keys_of(sample))

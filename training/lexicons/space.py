@@ -74,7 +74,7 @@ def _encode(words: Sequence[str], name: str) -> np.ndarray:
     for length in np.unique(lengths):  # equal lengths need no padding
         alike = np.flatnonzero(lengths == length)
         for chunk in np.array_split(alike, len(alike) // 512 + 1):
-            batch = tokenizer([words[index] for index in chunk], return_tensors="pt").to(device)
+            batch = tokenizer([words[index] for index in chunk.tolist()], return_tensors="pt").to(device)
             vectors[chunk] = encoder(**batch).last_hidden_state.float().mean(dim=1).cpu().numpy()
     return unit(vectors)
 
