@@ -2,11 +2,9 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
@@ -31,10 +29,6 @@ class Adapter:
                 moved = {name: (a.to(device, dtype), b.to(device, dtype)) for name, (a, b) in self.factors.items()}
             self._copies[device, dtype] = moved
         return self._copies[device, dtype]
-
-    @cached_property
-    def arrays(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        return {name: (a.float().numpy(), b.float().numpy()) for name, (a, b) in self.factors.items()}
 
     def scaled(self, strength: float) -> Self:
         return replace(self, factors={name: (a, b * strength) for name, (a, b) in self.factors.items()})

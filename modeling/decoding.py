@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from . import surface
 from .batching import NOTHING, Sentences
@@ -15,7 +16,7 @@ from .guards import OWED, Guards
 from .network import NEVER
 from .pack import ENGLISH
 from .search import Hypothesis, SearchOptions, search
-from .shortlist import COMMON, NearWords, Shortlist
+from .shortlist import COMMON, NearWords, Shortlist, Sketch
 from .steps import Columns, Steps
 from .vocabulary import UNKNOWN, Vocabulary
 from .words import Word, is_literal
@@ -26,9 +27,10 @@ if TYPE_CHECKING:
 
 Decoded = list[tuple[list[Word], float]]  # best first, with their scores
 
-_SAMPLE_STEP = 307  # a prime, and less than a row of a usual matrix
+_SAMPLE_STEP = 1009  # a prime, so that every column is met
 # A vocabulary belongs to one model. With its graphs stands the version of the weights that they hold.
 _GRAPHS: WeakKeyDictionary[Vocabulary, tuple[object, Graphs]] = WeakKeyDictionary()
+_SKETCHES = WeakTensorKeyDictionary()  # by output keys
 
 
 class Decoding:
@@ -41,7 +43,7 @@ class Decoding:
         self.keys = model.keys_of(direction)
         steps = Steps(model.network, self.keys, self.common, min(options.beams, self.common))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
-        self.near = NearWords(self.vocabulary, self.engine.near, self.config.copy_words)
+        self.near = NearWords(self.vocabulary, self._nearest, self.config.copy_words)
 
     @torch.inference_mode()
     def __call__(self, sources: Sequence[Sequence[Word]]) -> list[Decoded]:
@@ -64,6 +66,10 @@ class Decoding:
         start = self.engine.begin(table[rows], mask, pointers, self._columns(shortlist, ids, literal))
         found = search(self.engine, start, ids, mask.sum(-1).ravel(), guards, self.options)
         return [self._spelt(hypotheses, sentences.spellings(index)) for index, hypotheses in enumerate(found)]
+
+    def _nearest(self, queries: np.ndarray) -> np.ndarray:
+        sketch = _SKETCHES.get(self.keys) or _SKETCHES.setdefault(self.keys, Sketch.of(self.keys))
+        return self.engine.near(queries, sketch)
 
     def _columns(self, shortlist: Shortlist, ids: np.ndarray, owed: np.ndarray) -> Columns:
         """`owed` marks the pointers of words that the search should lean to."""

@@ -1,6 +1,7 @@
 """Runs the steps of a search: as graphs if it is given any, or else in PyTorch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import optree
 import torch
 from torch import Tensor
 
+from .linear import NO_LORA
+from .shortlist import Sketch
 from .steps import Columns, Found, Last, Past, Source, Steps
 
 if TYPE_CHECKING:
@@ -19,29 +22,30 @@ class Engine:
     """Takes NumPy arrays. A `Source` and a `Past` hold whichever arrays it computes with."""
 
     def __init__(self, steps: Steps, adapter: Adapter | None, graphs: Graphs | None) -> None:
-        self._steps, self._graphs, self._device = steps, graphs, steps.keys.device
-        self._lora = {} if adapter is None else adapter.arrays if graphs else adapter.on(self._device, steps.keys.dtype)
-        self._decoder_lora = {name: pair for name, pair in self._lora.items() if not name.startswith("encoder.")}
+        self._steps, self._adapter, self._graphs, self._device = steps, adapter, graphs, steps.keys.device
+        self._lora = adapter.on(self._device, steps.keys.dtype) if adapter else NO_LORA
+        self._decoder_adapter = None if all(name.startswith("encoder.") for name in self._lora) else adapter
 
-    def near(self, queries: np.ndarray) -> np.ndarray:
-        return _to_numpy(self._run(self._steps.near, (), queries))
+    def near(self, queries: np.ndarray, sketch: Sketch) -> np.ndarray:
+        return _to_numpy(self._run("near", None, partial(self._steps.near, sketch=sketch), queries))
 
     def encode(self, inputs: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        return _to_numpy(self._run(self._steps.encode, (*self._lora,), inputs, mask, self._lora))
+        return _to_numpy(self._run("encode", self._adapter, partial(self._steps.encode, lora=self._lora), inputs, mask))
 
     def begin(
         self, inputs: np.ndarray, mask: np.ndarray, pointers: np.ndarray, columns: Columns
     ) -> tuple[Source, Past]:
-        return self._run(self._steps.begin, (*self._lora,), inputs, mask, pointers, columns, self._lora)
+        begin = partial(self._steps.begin, lora=self._lora)
+        return self._run("begin", self._adapter, begin, inputs, mask, pointers, columns)
 
     def step(self, source: Source, past: Past, last: Last) -> tuple[Found, Past]:
-        variant = self._steps.beams, *self._decoder_lora
-        found, past = self._run(self._steps.step, variant, source, past, last, self._decoder_lora)
+        step = partial(self._steps.step, lora=self._lora)
+        found, past = self._run(("step", self._steps.beams), self._decoder_adapter, step, source, past, last)
         return Found(*map(_to_numpy, found)), past
 
-    def _run(self, function: Callable[..., Any], variant: tuple[object, ...], *arguments: Any) -> Any:
+    def _run(self, name: Hashable, adapter: Adapter | None, function: Callable[..., Any], *arguments: Any) -> Any:
         if self._graphs:
-            return self._graphs.run((function.__name__, *variant), function, arguments)
+            return self._graphs.run(name, adapter, function, arguments)
         return function(*optree.tree_map(lambda array: torch.as_tensor(array, device=self._device), arguments))
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import optree
 
@@ -22,14 +23,17 @@ class Graphs:
 
     def __init__(self, ranges: Ranges) -> None:
         self._ranges, self._lock = ranges, Lock()
-        self._made: dict[Hashable, Callable[[Any], Any]] = {}
+        self._made: WeakKeyDictionary[object, dict[Hashable, Callable[[Any], Any]]] = WeakKeyDictionary()
 
-    def run(self, name: Hashable, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        """NumPy arrays go in and come out, nested as the function's tensors are, and alike for each `name`."""
+    def run(self, name: Hashable, adapter: object, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        """
+        NumPy arrays go in and come out, nested as the function's tensors are, and alike for each `name`.
+        If the function uses an `adapter`, that is merged into a graph of its own, which lasts as long as it does.
+        """
         with self._lock:
-            if name not in self._made:
-                self._made[name] = self._compile(function, arguments)
-        return self._made[name](arguments)
+            if name not in (made := self._made.setdefault(adapter or self, {})):
+                made[name] = self._compile(function, arguments)
+        return made[name](arguments)
 
     def _compile(self, function: Callable[..., Any], examples: Any) -> Callable[[Any], Any]:
         graph = Graph(self._ranges)

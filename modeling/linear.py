@@ -1,9 +1,10 @@
-"""The linear layer that the model is made of."""
+"""The linear layer that the model is made of, and the products that a graph does in its own way."""
 
 from collections.abc import Mapping
 
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.overrides import wrap_torch_function
 
 # A [rank, in] and B [out, rank], by the name of their layer. It travels with the call, so threads share no state.
 Lora = Mapping[str, tuple[Tensor, Tensor]]
@@ -14,8 +15,22 @@ class Linear(nn.Linear):
     name = ""  # its place in the model
 
     def forward(self, x: Tensor, lora: Lora = NO_LORA) -> Tensor:
-        y = super().forward(x)
-        if self.name not in lora:
-            return y
-        a, b = (factor.to(y.dtype) for factor in lora[self.name])
-        return y + F.linear(F.linear(x, a), b)
+        return adapted(x, self.weight, self.bias, *lora[self.name]) if self.name in lora else super().forward(x)
+
+
+@wrap_torch_function(lambda x, *_: (x,))
+def adapted(x: Tensor, weight: Tensor, bias: Tensor | None, a: Tensor, b: Tensor) -> Tensor:
+    y = F.linear(x, weight, bias)
+    return y + F.linear(F.linear(x, a.to(y.dtype)), b.to(y.dtype))
+
+
+@wrap_torch_function(lambda ids, weight: (ids,))
+def pick(ids: Tensor, weight: Tensor) -> Tensor:
+    """Each sentence's own rows [B, C] of a matrix, in a form that is only for `linear_picked`."""
+    return F.embedding(ids, weight)
+
+
+@wrap_torch_function(lambda x, *_: (x,))
+def linear_picked(x: Tensor, weight: Tensor, picked: Tensor) -> Tensor:
+    """[B, n, C]: as `F.linear`, with just the rows that were picked from `weight`."""
+    return x @ picked.mT

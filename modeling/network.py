@@ -29,6 +29,7 @@ class Memory(NamedTuple):
     layers: list[KeysValues]  # for each of the decoder's
     pointers: Tensor  # [B, 2S]: the id that each pointer writes. First come the spellings, then the glosses
     pointer_keys: Tensor | None  # [B, 2S, pointer width], if the model copies
+    copies: Tensor | None  # [B, S, decoder width]: what a word that was copied from there brings along, likewise
 
 
 def key_width(config: LexgraftConfig) -> int:
@@ -72,10 +73,10 @@ class Decoder(nn.Module):
         """[B, n] ids as inputs. One that could have been copied also brings the states of where it stood."""
         vectors = F.embedding(torch.where(ids < len(keys), ids, UNKNOWN), keys[:, : self.embed.in_features])
         x = self.embed((vectors * self.scale).to(self.norm.weight.dtype), lora)
-        if self.embed_copy is not None:
+        if memory.copies is not None:
             places = torch.maximum(*(ids[..., None] == memory.pointers[:, None]).float().chunk(2, -1))
             shares = places / places.sum(-1, keepdim=True).clamp(min=1)
-            x = x + self.embed_copy(shares.to(memory.states.dtype) @ memory.states, lora)
+            x = x + shares.to(memory.copies.dtype) @ memory.copies
         return x
 
     def forward(
@@ -144,4 +145,5 @@ class Network(NamedTuple):
     def read(self, inputs: Tensor, mask: Tensor, pointers: Tensor, lora: Lora) -> Memory:
         states = self.encoder(inputs, mask, lora)
         layers = [cast(DecoderLayer, layer).cross.remember(states, lora) for layer in self.decoder.layers]
-        return Memory(states, mask, layers, pointers, self.head.remember(states, lora))
+        copies = None if self.decoder.embed_copy is None else self.decoder.embed_copy(states, lora)
+        return Memory(states, mask, layers, pointers, self.head.remember(states, lora), copies)

@@ -11,7 +11,7 @@ from .guards import Guards
 from .steps import Last, Past, Source
 from .vocabulary import START
 
-_TIDY_EVERY = 8  # steps
+_TIDY_EVERY = 4  # steps
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from .batching import NOTHING
 from .vocabulary import START, TRAITS, UNKNOWN, Vocabulary
 from .words import Word, fold
 
-COMMON = 2048  # words that are always there
-NEAR = 8  # for each source word
+COMMON = 512  # words that are always there
+NEAR = 12  # for each source word
 _FREQUENT = 0.25  # how much commonness counts beside nearness
+_SKETCHED, _SAMPLED = 128, 6000  # dimensions, and the words that they are fitted to
 _ROWS = 64  # at a time: few enough for their scores to stay in cache
 
 
@@ -38,6 +41,22 @@ class Shortlist(NamedTuple):
         ids[:, : self.common] = np.arange(self.common)
         ids[:, self.common :][:, : self.ids.shape[1]] = np.where(self.ids == NOTHING, UNKNOWN, self.ids)
         return ids
+
+
+class Sketch(NamedTuple):
+    """The output words in fewer dimensions, which are enough to tell near from far."""
+
+    basis: Tensor  # [fewer, key width]
+    keys: Tensor  # [V, fewer]
+
+    @classmethod
+    def of(cls, keys: Tensor) -> Self:
+        """The principal components of the vectors, and then their commonness."""
+        vectors = keys[:: len(keys) // _SAMPLED + 1, :-TRAITS].float()
+        variances, axes = (each[..., 1 - _SKETCHED :] for each in torch.linalg.eigh(vectors.T @ vectors))
+        kept = variances.sum() / vectors.square().sum()  # cosines shrink by this, so commonness must too
+        basis = torch.block_diag(axes.T, kept.sqrt() * torch.eye(1, TRAITS, device=keys.device)).to(keys.dtype)
+        return cls(basis, keys @ basis.T)
 
 
 class NearWords:

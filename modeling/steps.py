@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .layers import KeysValues, Places
-from .linear import Lora
+from .linear import Lora, linear_picked, pick
 from .network import Memory, Network
-from .shortlist import NEAR
+from .shortlist import NEAR, Sketch
 from .topk import top
 from .vocabulary import END, START
 
@@ -29,7 +29,7 @@ class Columns(NamedTuple):
 class Source(NamedTuple):
     memory: Memory
     columns: Columns
-    keys: Tensor  # [B, C, key width]: of the listed words
+    keys: Tensor  # of the listed words, as `pick` gives them
 
 
 class Past(NamedTuple):
@@ -60,9 +60,13 @@ class Steps:
     common: int  # F
     beams: int
 
-    def near(self, queries: Tensor) -> Tensor:
+    @property
+    def head_keys(self) -> Tensor:
+        return self.keys[:, : self.network.head.project.out_features]
+
+    def near(self, queries: Tensor, sketch: Sketch) -> Tensor:
         """The ids of the words nearest to each query."""
-        return top(F.linear(queries.to(self.keys.dtype), self.keys), NEAR)[1]
+        return top(F.linear(F.linear(queries.to(self.keys.dtype), sketch.basis), sketch.keys), NEAR)[1]
 
     def encode(self, inputs: Tensor, mask: Tensor, lora: Lora) -> Tensor:
         return self.network.encoder(inputs, mask, lora).float()
@@ -71,9 +75,10 @@ class Steps:
         self, inputs: Tensor, mask: Tensor, pointers: Tensor, columns: Columns, lora: Lora
     ) -> tuple[Source, Past]:
         memory = self.network.read(inputs, mask, pointers, lora)
-        keys = F.embedding(columns.listed, self.keys[:, : self.network.head.project.out_features])
+        keys = pick(columns.listed, self.head_keys)
         shaped = memory.layers[0].keys  # no state leads to the start, so any values will do
         empty = [KeysValues(shaped[:, :0], shaped[:, :0]) for _ in memory.layers]
+        memory = memory._replace(states=memory.states[:, :0])  # no step reads them
         return Source(memory, columns, keys), Past(shaped[:, :1].clone(), empty)
 
     def step(self, source: Source, past: Past, last: Last, lora: Lora) -> tuple[Found, Past]:
@@ -84,8 +89,8 @@ class Steps:
         hidden, layers = decoder(words, shapes, memory, lora, Places(last.positions, last.reads), past.layers)
 
         queries = head.project(hidden, lora)
-        common = F.linear(queries, self.keys[: self.common, : head.project.out_features])
-        listed = queries @ listed_keys.mT + columns.bias.to(queries.dtype)
+        common = F.linear(queries, self.head_keys[: self.common])
+        listed = linear_picked(queries, self.head_keys, listed_keys) + columns.bias.to(queries.dtype)
         probs = torch.cat([common, listed, head.pointer_logits(hidden, memory, lora)], -1).softmax(-1, torch.float32)
         ending = probs[..., END : END + 1].clone()
         if head.copies:  # a word's probability is that of its column and of its pointers together

@@ -14,6 +14,7 @@ from xxhash import xxh3_64_hexdigest
 
 from .attention import attend, rotate, speeds
 from .calibration import Ranges
+from .linear import adapted, linear_picked, pick
 from .topk import top
 
 _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operations
@@ -27,6 +28,7 @@ class Graph:
     def __init__(self, ranges: Ranges) -> None:
         self.ranges = ranges
         self.tables: dict[str, np.ndarray] = {}  # constants that are given to every run, to spare copying them
+        self._shape: Symbol | None = None
         self._proto = onnx.GraphProto(name="lexgraft")
         self._constants: set[str] = set()
         self._names = map(str, count())
@@ -37,9 +39,14 @@ class Graph:
         return Symbol(self, name)
 
     def table(self, values: Tensor) -> Symbol:
-        symbol = self.input(array := values.detach().half().contiguous().numpy())
+        symbol = self.input(array := values.detach().contiguous().numpy())
         self.tables[symbol.name] = array
         return symbol
+
+    def shape_of(self, states: Symbol) -> Symbol:
+        """[2]: sentences and places. All a graph's layers have the same, so what follows from it is computed once."""
+        self._shape = self._shape or states.then("Shape", end=2)
+        return self._shape
 
     def add(self, operation: str, inputs: Sequence[Any], outputs: int, **attributes: Any) -> list[Symbol]:
         names = [next(self._names) for _ in range(outputs)]
@@ -161,36 +168,58 @@ def _array(value: Any) -> np.ndarray:
     return np.asarray(value, np.float32 if isinstance(value, float) else None)
 
 
-def _linear(x: Symbol, weight: Symbol | Tensor, bias: Tensor | None = None) -> Symbol:
-    if isinstance(weight, Symbol):  # an adapter's
-        return x.then("FusedMatMul", weight, transB=1, domain=_RUNTIME)
-    # An input with outsize weights, such as a word's commonness, would take all the levels. It is shared out.
-    sizes = weight.detach().norm(dim=0).float()
-    copies = (sizes / sizes.median() / 2).long().clamp(min=1)
-    matrix = weight.detach().T.to(torch.float32, copy=True).div_(copies[:, None])
+def _linear(x: Symbol, weight: Tensor, bias: Tensor | None = None, *lora: Tensor) -> Symbol:
+    matrix = weight.float() + lora[1].float() @ lora[0].float() if lora else weight
+    copies = _copies(matrix)
+    codes, scales = _rounded(matrix, copies)
+    return _multiply(x, x.graph.ranges.of(weight), copies, codes.T.contiguous().numpy(), scales, bias)
+
+
+def _pick(ids: Symbol, weight: Tensor) -> tuple[Symbol, Symbol]:
+    codes, scales = (ids.graph.table(each).then("Gather", ids) for each in _rounded(weight, _copies(weight)))
+    return codes.mT, scales[:, None]
+
+
+def _linear_picked(x: Symbol, weight: Tensor, picked: tuple[Symbol, Symbol]) -> Symbol:
+    return _multiply(x, x.graph.ranges.of(weight), _copies(weight), picked[0], 1.0) * picked[1]
+
+
+def _copies(matrix: Tensor) -> Tensor:
+    """An input with outsize weights, such as a word's commonness, would take all the levels. It is shared out."""
+    sizes = matrix.detach().float().square().sum(0).sqrt()
+    return (sizes / sizes.median() / 2).long().clamp(min=1)
+
+
+def _rounded(matrix: Tensor, copies: Tensor) -> tuple[Tensor, Tensor]:
+    """Its int8 codes [out, in and their copies], and the scale of each row."""
+    shared = matrix.detach().float() / copies
     if len(again := torch.repeat_interleave(copies - 1)):
-        x, matrix = _cat([x, x.then("Gather", again.numpy(), axis=-1)], -1), torch.cat([matrix, matrix[again]])
-    scales = torch.maximum(matrix.amax(0), -matrix.amin(0)).clamp(min=1e-12) / _LEVELS
-    codes = matrix.div_(scales).round_().to(torch.int8).contiguous().numpy()
-    below, above = x.graph.ranges.of(weight)
+        shared = torch.cat([shared, shared[:, again]], 1)
+    scales = torch.maximum(shared.amax(1), -shared.amin(1)).clamp(min=1e-12) / _LEVELS
+    return shared.div_(scales[:, None]).round_().to(torch.int8), scales
+
+
+def _multiply(
+    x: Symbol, limits: tuple[float, float], copies: Tensor, codes: Any, scales: Any, bias: Tensor | None = None
+) -> Symbol:
+    below, above = limits
     step, zero = (below + above) / 255, np.uint8(round(255 * below / (below + above)))
     x = x.then("QuantizeLinear", step, zero)
+    if len(again := torch.repeat_interleave(copies - 1)):
+        x = _cat([x, x.then("Gather", again.numpy(), axis=-1)], -1)
     return x.then("MatMulIntegerToFloat", codes, step, scales, zero, None, bias, domain=_RUNTIME)
 
 
 def _rotate(x: Symbol, positions: Symbol | None, heads: int, width: int) -> Symbol:
     if positions is None:
-        zeros = x.then("Shape", end=2).then("ConstantOfShape")
-        steps = (zeros + 1.0).then("CumSum", 1, exclusive=1)
-    else:
-        steps = positions.float()
-    angles = steps[..., None] * speeds(width)
+        positions = (x.graph.shape_of(x).then("ConstantOfShape") + 1.0).then("CumSum", 1, exclusive=1)
+    angles = positions.float()[..., None] * speeds(width)
     return x.then("RotaryEmbedding", angles.then("Cos"), angles.then("Sin"), interleaved=1, num_heads=heads)
 
 
 def _attend(q: Symbol, k: Symbol, v: Symbol, mask: Symbol, heads: int, width: int) -> Symbol:
     v = v.then("Reshape", [0, 0, heads * width])  # or its width is inferred as 0
-    mask = mask.then("Expand", _cat([q.size(1), [1]], 0))  # it wants a row for each query
+    mask = mask.then("Expand", _cat([q.graph.shape_of(q)[..., 1:], [1]], 0))  # it wants a row for each query
     return q.then("Attention", k, v, mask, q_num_heads=heads, kv_num_heads=heads)
 
 
@@ -201,12 +230,15 @@ def _cat(parts: Sequence[Any], axis: int) -> Symbol:
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     F.linear: _linear,
     F.layer_norm: lambda x, shape, weight, bias, eps: x.then("LayerNormalization", weight, bias, epsilon=eps),
-    F.gelu: lambda x, **_: x.then("Gelu"),
+    F.gelu: lambda x, **_: x.then("Gelu", approximate="tanh"),
     F.dropout: lambda x, **_: x,
-    F.embedding: lambda ids, table, *_, **__: ids.graph.table(table).then("Gather", ids).float(),
+    F.embedding: lambda ids, table, *_, **__: ids.graph.table(table.half()).then("Gather", ids).float(),
     torch.cat: _cat,
     torch.maximum: lambda x, y: x.then("Max", y),
     torch.where: lambda condition, x, y: condition.then("Where", x, y),
+    adapted: _linear,
+    pick: _pick,
+    linear_picked: _linear_picked,
     rotate: _rotate,
     attend: _attend,
     top: lambda x, k: x.graph.add("TopK", [x, [k]], 2),

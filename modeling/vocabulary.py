@@ -35,7 +35,8 @@ class Vocabulary:
         """[words, width + TRAITS]: frozen vector, commonness, and whether it is a name, an acronym or a mark."""
         if (device, dtype) not in self._copies:
             with torch.inference_mode(False):  # training may use the same copy later
-                self._copies[device, dtype] = torch.from_numpy(self.keys_of(np.arange(len(self)))).to(device, dtype)
+                keys = torch.from_numpy(self.keys_of(np.arange(len(self)))).to(device, dtype)
+            self._copies.setdefault((device, dtype), keys)  # threads that race must end with the same one
         return self._copies[device, dtype]
 
     @cached_property

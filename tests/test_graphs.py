@@ -26,9 +26,11 @@ def searched(model, sources=SOURCES, direction=("xx", "en"), **options):
 def test_graphs_score_as_the_network_does(switch):
     model = make_model(**{switch: False} if switch else {})
     model.add_pack(make_pack(model, adapter_seed=1))
-    ours, exact = (searched(model, max_words=3, int8=on)[1] for on in (True, False))
-    assert ours != exact
-    assert ours == pytest.approx(exact, abs=0.03)
+    ours, exact = (zip(*searched(model, max_words=3, int8=on), strict=True) for on in (True, False))
+    # An untrained model has near ties, which rounding may break the other way.
+    gaps = [abs(one[1] - other[1]) for one, other in zip(ours, exact, strict=True) if one[0] == other[0]]
+    assert len(gaps) >= len(SOURCES) - 1
+    assert 0 < max(gaps) < 0.03
 
 
 @pytest.mark.parametrize("levels", [64, symbols._LEVELS])
