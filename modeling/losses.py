@@ -2,9 +2,8 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from .batching import Batch
+from .batching import NOTHING, Batch
 from .linear import Lora
 from .network import NEVER, Head, Memory
 from .vocabulary import UNKNOWN
@@ -17,7 +16,9 @@ def word_losses(head: Head, hidden: Tensor, batch: Batch, memory: Memory, lora: 
     queries, target = head.project(hidden, lora), batch.target
     keys, bias = _output_words(batch, queries)
     pointing = head.pointer_logits(hidden, memory, lora).float()
-    total = torch.cat([log_partition(queries, keys, bias)[..., None], pointing], dim=-1).logsumexp(-1)
+    is_word = target != NOTHING
+    listed = pointing.new_zeros(target.shape).masked_scatter(is_word, log_partition(queries[is_word], keys, bias))
+    total = torch.cat([listed[..., None], pointing], dim=-1).logsumexp(-1)
 
     pointed = target[..., None] == memory.pointers[:, None]
     is_listed = target < len(keys)
@@ -46,11 +47,14 @@ def log_partition(queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
     """
     rows = _LOGITS_AT_ONCE.get(keys.device.type, _LOGITS_AT_ONCE["cpu"]) // len(keys) + 1
     needs_gradient, totals, means = queries.requires_grad, [], []
+    chunks = queries.flatten(0, -2).split(rows)
+    room = keys.new_empty(len(chunks[0]), len(keys))  # fresh memory for each chunk would cost as much as its softmax
     with torch.no_grad():
-        for chunk in queries.flatten(0, -2).split(rows):
-            logits = F.linear(chunk, keys, bias.to(keys.dtype))
-            probs = logits.softmax(-1, dtype=logits.dtype)
-            totals.append(logits.amax(-1).float() - probs.amax(-1).float().log())
+        for chunk in chunks:
+            logits = torch.addmm(bias.to(keys.dtype), chunk, keys.T, out=room[: len(chunk)])
+            largest = logits.amax(-1).float()
+            probs = torch.softmax(logits, -1, out=logits)
+            totals.append(largest - probs.amax(-1).float().log())
             if needs_gradient:
                 means.append(probs @ keys)
     total = torch.cat(totals).view(queries.shape[:-1])
