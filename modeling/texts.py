@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
+from .devices import collector_paused
 from .generation import Translation, translate
 from .glossary import Glossary, translate_with_terms
 from .model import LexgraftForTranslation
@@ -23,6 +24,7 @@ class Result(NamedTuple):
     unknown: list[str]  # the source's words that its pack knows nothing like
 
 
+@collector_paused()
 def translate_texts(
     model: LexgraftForTranslation,
     texts: Sequence[str],

@@ -17,8 +17,10 @@ from lexgraft.modeling.texts import translate_texts
 from lexgraft.training.data.files import read_lines
 
 _LANGUAGE = "af"
-_REPEATS = 3  # of which the best counts
+_REPEATS = 5  # of which the best counts
 _BATCHES = 16, 32, 64  # sentences
+
+Translate = Callable[[Sequence[str]], list[str]]
 
 
 @dataclass
@@ -30,30 +32,26 @@ class Work:
 
 
 def run(data: Path) -> None:
-    from .ctranslate import Peer, build  # which needs the `benchmark` extra
+    from .ctranslate import build  # which needs the `benchmark` extra
 
     texts, others = (list(read_lines(data / f"test/flores-{split}/{_LANGUAGE}.txt.xz")) for split in ("devtest", "dev"))
-    threads, model = torch.get_num_threads(), Translator().model
+    model = Translator().model
     works = [Work("Beam 4", 4, len(texts), len(texts)), Work("Beam 1", 1, len(texts), len(texts))]
     print("| Seconds | lexgraft | CTranslate2 | Ratio | With its shortlist | Ratio |\n|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
         build(model.config, len(model.english_words), texts, Path(folder))
         for work in [*works, Work("Beam 4, the first 100 one at a time", 4, 1, 100)]:
-            seconds, written = min(_ours(work, texts, others[:3]) for _ in range(_REPEATS))
+            written = _ours(work, texts, others)[1]
             lengths = {text: len(words.split(line)) + 1 for text, line in zip(texts, written, strict=False)}
-            cells = [work.name, f"{seconds:.2f}"]
-            for shortlist in (False, True):
-                times = {}
-                # A worker to each thread, or one worker with them all.
-                for workers, size in [*((threads, size) for size in _BATCHES[: work.at_once]), (1, _BATCHES[-1])]:
-                    peer = Peer(Path(folder), workers, threads // workers, size, shortlist)
-                    translate = partial(peer.translate, lengths=lengths, beams=work.beams)
-                    translate(texts[:3])
-                    times[translate] = _timed(work, texts, translate)[0]
-                best = min(times, key=times.__getitem__)
-                theirs = min(times[best], *(_timed(work, texts, best)[0] for _ in range(_REPEATS - 1)))
-                cells += [f"{theirs:.2f}", f"{theirs / seconds:.2f}"]
-            print("|", " | ".join(cells), "|", flush=True)
+            peers = [_best_peer(work, texts, Path(folder), lengths, shortlist) for shortlist in (False, True)]
+            # In turns, so that a host's busy spells fall on both sides.
+            turns = [
+                [_ours(work, texts, others)[0], *(_timed(work, texts, peer)[0] for peer in peers)]
+                for _ in range(_REPEATS)
+            ]
+            ours, *theirs = map(min, zip(*turns, strict=True))
+            cells = (f"{seconds:.2f} | {seconds / ours:.2f}" for seconds in theirs)
+            print("|", " | ".join([work.name, f"{ours:.2f}", *cells]), "|", flush=True)
 
 
 def run_exactness(data: Path) -> None:
@@ -69,18 +67,30 @@ def run_exactness(data: Path) -> None:
         print("|", " | ".join([language, *scores]), "|", flush=True)
 
 
+def _best_peer(work: Work, texts: Sequence[str], folder: Path, lengths: dict[str, int], shortlist: bool) -> Translate:
+    """With a worker to each thread, or one worker with them all."""
+    from .ctranslate import Peer
+
+    threads, times = torch.get_num_threads(), {}
+    for workers, size in [*((threads, size) for size in _BATCHES[: work.at_once]), (1, _BATCHES[-1])]:
+        peer = Peer(folder, workers, threads // workers, size, shortlist)
+        translate = partial(peer.translate, lengths=lengths, beams=work.beams)
+        translate(texts[:3])
+        times[translate] = _timed(work, texts, translate)[0]
+    torch.set_num_threads(threads)  # a peer's setting is also OpenMP's
+    return min(times, key=times.__getitem__)
+
+
 def _ours(work: Work, texts: Sequence[str], others: Sequence[str]) -> tuple[float, list[str]]:
     """With a new translator, which has looked up none of the words."""
     for cached in (each for each in vars(words).values() if hasattr(each, "cache_clear")):
         cached.cache_clear()
     translate = partial(Translator(device="cpu").translate, source=_LANGUAGE, beams=work.beams)
-    translate(others)
+    translate(others[:3])
     return _timed(work, texts, translate)
 
 
-def _timed(
-    work: Work, texts: Sequence[str], translate: Callable[[Sequence[str]], list[str]]
-) -> tuple[float, list[str]]:
+def _timed(work: Work, texts: Sequence[str], translate: Translate) -> tuple[float, list[str]]:
     start = time.perf_counter()
     calls = [translate(texts[first : first + work.at_once]) for first in range(0, work.sentences, work.at_once)]
     return time.perf_counter() - start, [line for lines in calls for line in lines]
