@@ -12,15 +12,13 @@ from torch import Tensor
 from torch.nn import functional as F
 from xxhash import xxh3_64_hexdigest
 
+from . import int8
 from .attention import attend, rotate, speeds
 from .calibration import Ranges
 from .linear import adapted, linear_picked, pick
 from .topk import top
 
-_RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operations
-_OPSETS = {"": 23, _RUNTIME: 1}
-# On each side of 0, for a weight. On x86 CPUs that lack VNNI, sums of larger ones would overflow.
-_LEVELS = 127 if torch.cpu._is_vnni_supported() else 64
+_OPSETS = {"": 23, int8.DOMAIN: 1}
 _END = np.iinfo(np.int64).max
 
 
@@ -168,48 +166,6 @@ def _array(value: Any) -> np.ndarray:
     return np.asarray(value, np.float32 if isinstance(value, float) else None)
 
 
-def _linear(x: Symbol, weight: Tensor, bias: Tensor | None = None, *lora: Tensor) -> Symbol:
-    matrix = weight.float() + lora[1].float() @ lora[0].float() if lora else weight
-    copies = _copies(matrix)
-    codes, scales = _rounded(matrix, copies)
-    return _multiply(x, x.graph.ranges.of(weight), copies, codes.T.contiguous().numpy(), scales, bias)
-
-
-def _pick(ids: Symbol, weight: Tensor) -> tuple[Symbol, Symbol]:
-    codes, scales = (ids.graph.table(each).then("Gather", ids) for each in _rounded(weight, _copies(weight)))
-    return codes.mT, scales[:, None]
-
-
-def _linear_picked(x: Symbol, weight: Tensor, picked: tuple[Symbol, Symbol]) -> Symbol:
-    return _multiply(x, x.graph.ranges.of(weight), _copies(weight), picked[0], 1.0) * picked[1]
-
-
-def _copies(matrix: Tensor) -> Tensor:
-    """An input with outsize weights, such as a word's commonness, would take all the levels. It is shared out."""
-    sizes = matrix.detach().float().square().sum(0).sqrt()
-    return (sizes / sizes.median() / 2).long().clamp(min=1)
-
-
-def _rounded(matrix: Tensor, copies: Tensor) -> tuple[Tensor, Tensor]:
-    """Its int8 codes [out, in and their copies], and the scale of each row."""
-    shared = matrix.detach().float() / copies
-    if len(again := torch.repeat_interleave(copies - 1)):
-        shared = torch.cat([shared, shared[:, again]], 1)
-    scales = torch.maximum(shared.amax(1), -shared.amin(1)).clamp(min=1e-12) / _LEVELS
-    return shared.div_(scales[:, None]).round_().to(torch.int8), scales
-
-
-def _multiply(
-    x: Symbol, limits: tuple[float, float], copies: Tensor, codes: Any, scales: Any, bias: Tensor | None = None
-) -> Symbol:
-    below, above = limits
-    step, zero = (below + above) / 255, np.uint8(round(255 * below / (below + above)))
-    x = x.then("QuantizeLinear", step, zero)
-    if len(again := torch.repeat_interleave(copies - 1)):
-        x = _cat([x, x.then("Gather", again.numpy(), axis=-1)], -1)
-    return x.then("MatMulIntegerToFloat", codes, step, scales, zero, None, bias, domain=_RUNTIME)
-
-
 def _rotate(x: Symbol, positions: Symbol | None, heads: int, width: int) -> Symbol:
     if positions is None:
         positions = (x.graph.shape_of(x).then("ConstantOfShape") + 1.0).then("CumSum", 1, exclusive=1)
@@ -228,7 +184,7 @@ def _cat(parts: Sequence[Any], axis: int) -> Symbol:
 
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
-    F.linear: _linear,
+    F.linear: int8.linear,
     F.layer_norm: lambda x, shape, weight, bias, eps: x.then("LayerNormalization", weight, bias, epsilon=eps),
     F.gelu: lambda x, **_: x.then("Gelu", approximate="tanh"),
     F.dropout: lambda x, **_: x,
@@ -236,9 +192,9 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     torch.cat: _cat,
     torch.maximum: lambda x, y: x.then("Max", y),
     torch.where: lambda condition, x, y: condition.then("Where", x, y),
-    adapted: _linear,
-    pick: _pick,
-    linear_picked: _linear_picked,
+    adapted: int8.linear,
+    pick: int8.pick,
+    linear_picked: int8.linear_picked,
     rotate: _rotate,
     attend: _attend,
     top: lambda x, k: x.graph.add("TopK", [x, [k]], 2),

@@ -8,9 +8,11 @@ import pytest
 import torch
 
 from lexgraft import Translator
-from lexgraft.modeling import decoding, generation, symbols
+from lexgraft.modeling import decoding, generation, int8
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.search import SearchOptions
+from lexgraft.modeling.shortlist import NEAR, Sketch
+from lexgraft.modeling.vocabulary import TRAITS
 from lexgraft.modeling.words import join, split
 from toy import UNSEEN, make_model, make_pack, make_pairs
 
@@ -33,10 +35,10 @@ def test_graphs_score_as_the_network_does(switch):
     assert 0 < max(gaps) < 0.03
 
 
-@pytest.mark.parametrize("levels", [64, symbols._LEVELS])
+@pytest.mark.parametrize("levels", [64, int8._LEVELS])
 @pytest.mark.parametrize("side", [0, 1])
 def test_a_trained_base_translates_alike_in_int8(work, monkeypatch, levels, side):
-    monkeypatch.setattr(symbols, "_LEVELS", levels)
+    monkeypatch.setattr(int8, "_LEVELS", levels)
     monkeypatch.setattr(decoding, "COMMON", 8)  # so that the toy's few words need a shortlist
     model, sources, direction = load_model(work / "base"), [pair[side] for pair in UNSEEN], [("xx", "en"), ("en", "xx")]
     plain = searched(model.float(), sources, direction[side], int8=False, shortlist=False)[0]
@@ -81,12 +83,20 @@ def test_a_hooked_model_is_run_as_it_is(model):
     assert shapes
 
 
-@pytest.mark.parametrize("int8", [False, True])
-def test_there_may_be_more_beams_than_words(model, int8):
-    assert all(searched(model, SOURCES[:2], beams=64, int8=int8)[0])
+@pytest.mark.parametrize("rounded", [False, True])
+def test_there_may_be_more_beams_than_words(model, rounded):
+    assert all(searched(model, SOURCES[:2], beams=64, int8=rounded)[0])
 
 
-def test_adapters_share_graphs_but_not_results(model):
+def test_the_sketch_finds_most_of_the_nearest_words(translator):
+    keys = translator.model.english_words.keys(torch.device("cpu"), torch.float32)
+    sketch, vectors = Sketch.of(keys), keys[1000::100, :-TRAITS]
+    nearest = (vectors @ keys[:, :-TRAITS].T).topk(4).indices
+    found = (vectors @ sketch.basis[:, :-TRAITS].T @ sketch.keys.T).topk(NEAR).indices
+    assert (nearest[..., None] == found[:, None]).any(-1).float().mean() > 0.9
+
+
+def test_each_adapter_has_its_own_results(model):
     for code, seed in ("aa", 1), ("bb", 2):
         model.add_pack(make_pack(model, code, seed))
     translator = Translator(model)
