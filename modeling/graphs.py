@@ -43,6 +43,7 @@ class Graphs:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # each batch has a core of its own
         options.enable_mem_pattern = False  # it would plan anew for every shape
+        options.enable_cpu_mem_arena = False  # each adapter's graph would keep the memory of its largest batch
         options.log_severity_level = 3
         session = onnxruntime.InferenceSession(graph.serialise(outputs), options, providers=["CPUExecutionProvider"])
 
