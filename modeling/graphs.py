@@ -32,10 +32,10 @@ class Graphs:
         """
         with self._lock:
             if name not in (made := self._made.setdefault(adapter or self, {})):
-                made[name] = self._compile(function, arguments)
+                made[name] = self._compile(function, arguments, is_shared=adapter is None)
         return made[name](arguments)
 
-    def _compile(self, function: Callable[..., Any], examples: Any) -> Callable[[Any], Any]:
+    def _compile(self, function: Callable[..., Any], examples: Any, is_shared: bool) -> Callable[[Any], Any]:
         graph = Graph(self._ranges)
         symbols = optree.tree_map(graph.input, examples)
         outputs, nesting = optree.tree_flatten(function(*symbols))
@@ -43,7 +43,7 @@ class Graphs:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # each batch has a core of its own
         options.enable_mem_pattern = False  # it would plan anew for every shape
-        options.enable_cpu_mem_arena = False  # each adapter's graph would keep the memory of its largest batch
+        options.enable_cpu_mem_arena = is_shared  # or each adapter's graph would keep the memory of its largest batch
         options.log_severity_level = 3
         session = onnxruntime.InferenceSession(graph.serialise(outputs), options, providers=["CPUExecutionProvider"])
 

@@ -20,7 +20,7 @@ from lexgraft.modeling.words import Word, fold, is_private
 
 from .anchors import Anchor
 
-_READ = 125_000  # words of text. Twice as many guess more words, but add no BLEU
+_READ = 250_000  # words of text
 _LEAST = 2  # sightings that a guess needs
 _ENOUGH = 12  # and that are sought
 _SENSES = 6
