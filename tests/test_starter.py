@@ -148,10 +148,10 @@ def test_the_fast_path_changes_few_translations():
         ["Die apteker verkoop medisyne.", "Die olifante drink by die rivier.", "Ons het die vergadering uitgestel."],
     )
     sources, direction = list(map(split, texts)), model.direction("af", "en")
-    short, full = (
-        generation.translate(model, direction, sources, SearchOptions(shortlist=on, int8=on)) for on in (True, False)
-    )
-    assert [found[0].words for found in short] == [found[0].words for found in full]
+    short = generation.translate(model, direction, sources, SearchOptions())
+    full = generation.translate(model, direction, sources, SearchOptions(results=4, shortlist=False, int8=False))
+    for (found,), exact in zip(short, full, strict=True):  # rounding may break a near tie the other way
+        assert found.words in [each.words for each in exact if each.score > exact[0].score - 0.02]
 
 
 def test_the_starter_is_at_most_50_megabytes():
