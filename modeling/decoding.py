@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 Decoded = list[tuple[list[Word], float]]  # best first, with their scores
 
-_SAMPLE_STEP = 1009  # a prime, so that every column is met
+_SAMPLE_STEP = 307  # a prime, and less than a row of a usual matrix
 # A vocabulary belongs to one model. With its graphs stands the version of the weights that they hold.
 _GRAPHS: WeakKeyDictionary[Vocabulary, tuple[object, Graphs]] = WeakKeyDictionary()
 _SKETCHES = WeakTensorKeyDictionary()  # by output keys
