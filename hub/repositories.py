@@ -4,13 +4,13 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from lexgraft.modeling import pack
-from lexgraft.modeling.model import PACKS_FOLDER, SPACE_FILE
+from lexgraft.modeling.model import PACKS_FOLDER, PHRASES_FILE, SPACE_FILE
 
 from .cards import CARD
 
 _PACK = *pack.FILES, CARD
 _BASE = (
-    *("config.json", "generation_config.json", "tokenizer_config.json", SPACE_FILE, CARD),
+    *("config.json", "generation_config.json", "tokenizer_config.json", SPACE_FILE, PHRASES_FILE, CARD),
     *("model.safetensors", "model-*.safetensors", "model.safetensors.index.json"),
     *(f"{PACKS_FOLDER}/*/{name}" for name in _PACK),
 )

@@ -27,7 +27,7 @@ class LexgraftConfig(PreTrainedConfig):
     copy_words: bool = True  # point at a source word, to write it or its gloss
     predict_shapes: bool = True  # predict each word's case and spacing
     guess_words: bool = True  # name a source word's English from its context, so plain text can teach words
-    block_loops: bool = True  # refuse repetition that the source does not have
+    block_loops: bool = True  # refuse repetition that the source does not have, and credit each word that is covered
 
     is_encoder_decoder: bool = True
     vocab_size: int = ids.SIZE  # of the bytes at the boundary; the model itself has no vocabulary

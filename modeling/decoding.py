@@ -1,4 +1,4 @@
-"""From a batch of sources to the words of their best hypotheses, by way of their shortlists and guards."""
+"""From a batch of sources to the words of their best hypotheses, by way of their shortlists, guards and credit."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from torch.utils.weak import WeakTensorKeyDictionary
 from . import surface
 from .batching import NOTHING, Sentences
 from .calibration import PROBE, Ranges
+from .coverage import Coverage, worth_of
 from .engine import Engine
 from .guards import OWED, Guards
 from .network import NEVER
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from .graphs import Graphs
     from .model import Direction, LexgraftForTranslation
 
-Decoded = list[tuple[list[Word], float]]  # best first, with their scores
+Decoded = list[tuple[list[Word], float, float]]  # best first, with a `Hypothesis`'s score and likelihood
 
 _SAMPLE_STEP = 307  # a prime, and less than a row of a usual matrix
 # A vocabulary belongs to one model. With its graphs stands the version of the weights that they hold.
@@ -43,6 +44,9 @@ class Decoding:
         self.keys = model.keys_of(direction)
         steps = Steps(model.network, self.keys, self.common, min(options.beams, self.common))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
+        # A greedy search has only the network's first choice, so no credit could change its mind.
+        self.phrases = model.phrases if self.vocabulary.language == ENGLISH and options.beams > 1 else None
+        self.covers = self.config.block_loops and options.beams > 1
         self.near = NearWords(self.vocabulary, self._nearest, self.config.copy_words)
 
     @torch.inference_mode()
@@ -51,43 +55,57 @@ class Decoding:
         batch = sentences.batch(range(len(sources)), self.keys)
         rows, table, mask = batch.source.numpy(), batch.table.float().numpy(), batch.mask.numpy()
         pointers = batch.pointers_in_a_row(self.config.copy_words).contiguous().numpy()
-        near = pointers[:, :0]
-        if self.common < len(self.vocabulary):
-            near = self.near.of(list(sentences.distinct[self.reader]), table)[rows]
-            near = np.where(rows[..., None] != NOTHING, near, NOTHING).reshape(len(rows), -1)
-        shortlist = Shortlist.build(self.common, pointers, near)
+        renderings = self._renderings(sentences, table)
+        wanted = np.where(rows[..., None] != NOTHING, renderings[rows], NOTHING)
+        shortlist = Shortlist.build(self.common, wanted.reshape(len(rows), -1))
+        pointed, ids = shortlist.columns_of(pointers), shortlist.all_ids(pointers.shape[1])
 
         literal = np.array([is_literal(spelling) for spelling, _ in sentences.copies])
         literal = np.tile(literal[rows], 2 * self.config.copy_words) & (pointers != NOTHING) & self.config.block_loops
-        ids, guards = shortlist.all_ids(), None
+        guards = coverage = None
         if self.config.block_loops:
             divided = [self.reader.divide(words) for words in sources]
-            guards = Guards.start(divided, shortlist.pointers, literal | (pointers >= len(self.vocabulary)))
-        start = self.engine.begin(table[rows], mask, pointers, self._columns(shortlist, ids, literal))
-        found = search(self.engine, start, ids, mask.sum(-1).ravel(), guards, self.options)
+            guards = Guards.start(divided, pointed, literal | (pointers >= len(self.vocabulary)))
+        if self.covers:
+            worth = worth_of(renderings, self._cosines(renderings[:, 2:], table), table, self.vocabulary)
+            coverage = Coverage.start(shortlist.columns_of(wanted), worth[rows], ids.shape[1])
+        start = self.engine.begin(table[rows], mask, pointers, self._columns(shortlist, pointed, ids, literal))
+        found = search(self.engine, start, ids, mask.sum(-1).ravel(), guards, coverage, self.phrases, self.options)
         return [self._spelt(hypotheses, sentences.spellings(index)) for index, hypotheses in enumerate(found)]
+
+    def _renderings(self, sentences: Sentences, table: np.ndarray) -> np.ndarray:
+        """For each row of `table`, the ids that may stand for it: its spelling, its gloss, and any near words."""
+        copies = np.where(self.config.copy_words, sentences.pointers, NOTHING)
+        if not self.covers and self.common == len(self.vocabulary):
+            return copies
+        return np.hstack([copies, self.near.of(list(sentences.distinct[self.reader]), table)])
 
     def _nearest(self, queries: np.ndarray) -> np.ndarray:
         sketch = _SKETCHES.get(self.keys) or _SKETCHES.setdefault(self.keys, Sketch.of(self.keys))
         return self.engine.near(queries, sketch)
 
-    def _columns(self, shortlist: Shortlist, ids: np.ndarray, owed: np.ndarray) -> Columns:
+    def _cosines(self, ids: np.ndarray, table: np.ndarray) -> np.ndarray:
+        """Between the meaning in each row of `table` and that row's output words."""
+        width = self.config.vector_size
+        return np.matvec(self.keys[torch.from_numpy(ids), :width].float().numpy(force=True), table[:, :width])
+
+    def _columns(self, shortlist: Shortlist, pointers: np.ndarray, ids: np.ndarray, owed: np.ndarray) -> Columns:
         """`owed` marks the pointers of words that the search should lean to."""
         weights = (ids > UNKNOWN).astype(np.float32)
         if self.config.copy_words:  # numbers and symbols are written only if the source has them
             weights[:, : self.common] *= ~self.vocabulary.is_literal[: self.common]
-            weights[np.arange(len(ids))[:, None], shortlist.pointers] = shortlist.pointers > UNKNOWN
-            weights[owed.nonzero()[0], shortlist.pointers[owed]] = OWED
+            weights[np.arange(len(ids))[:, None], pointers] = pointers > UNKNOWN
+            weights[owed.nonzero()[0], pointers[owed]] = OWED
         has_key = (shortlist.ids != NOTHING) & (shortlist.ids < len(self.vocabulary))
         bias = np.float32(NEVER) * ~has_key
-        return Columns(shortlist.ids * has_key, bias[:, None], shortlist.pointers[:, None], weights[:, None])
+        return Columns(shortlist.ids * has_key, bias[:, None], pointers[:, None], weights[:, None])
 
     def _spelt(self, hypotheses: list[Hypothesis], own: dict[int, str]) -> Decoded:
         usual, decoded = self.vocabulary.spellings, []
-        for score, ids, shapes in hypotheses:
+        for score, likelihood, ids, shapes in hypotheses:
             texts = [own.get(word) or usual[word] for word in ids]
             words = surface.shaped(texts, shapes) if self.config.predict_shapes else surface.shaped_by_rule(texts)
-            decoded.append((words, score))
+            decoded.append((words, score, likelihood))
         return decoded
 
 

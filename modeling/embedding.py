@@ -14,6 +14,7 @@ from .words import MASK, Case, Word, case_of, divide, fold, has_letters, is_symb
 _SHAPE_FEATURES = len(Case) + 1
 FEATURES = 11 + _SHAPE_FEATURES
 CLOSENESS, KNOWN, SUPPORT = range(3)  # among the features. KNOWN is whether a word has an entry; see `Reading`
+IS_WORD, IS_TITLE = 8, FEATURES - _SHAPE_FEATURES + Case.TITLE
 _STRANGER = "qqqqqq"
 _CACHED = 60_000  # words per reader, at 1.2 kB each
 

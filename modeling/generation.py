@@ -40,7 +40,7 @@ _HARMLESS = {
 
 class Translation(NamedTuple):
     words: list[Word]
-    score: float = 0.0  # the search's: about the mean log probability of a word
+    score: float = 0.0  # the search's: see `Hypothesis`
     confidence: float = 1.0
     unknown: Sequence[str] = ()
 
@@ -101,15 +101,15 @@ def translate(
         Decoding(model, direction, options),
     )
 
-    def finish(index: int, known: Familiarity, words: list[Word], score: float) -> Translation:
+    def finish(index: int, known: Familiarity, words: list[Word], score: float, likelihood: float) -> Translation:
         words = surface.with_symbols(plain[index], words) if copies and options.max_words is None else words
         words = with_tags(sources[index], surface.like(bare[index], words), reader, target)
-        return Translation(words, score, known.confidence(score), known.unknown)
+        return Translation(words, score, known.confidence(likelihood), known.unknown)
 
     def run(group: list[int]) -> int:
         assessed = dict(zip(group, assess(reader, [plain[index] for index in group], vocabulary.is_latin), strict=True))
         found = {
-            index: [(known.glossed, NEVER)] * options.results
+            index: [(known.glossed, NEVER, NEVER)] * options.results
             for index, known in assessed.items()
             if known.glossed and copies
         }

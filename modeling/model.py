@@ -25,11 +25,13 @@ from .linear import NO_LORA, Linear, Lora
 from .losses import riddle_losses, word_losses
 from .network import NEVER, Decoder, Encoder, Head, Memory, Network
 from .pack import ENGLISH, FROM_ENGLISH, MANIFEST, TO_ENGLISH, Base, Pack
+from .phrases import Phrases
 from .tokenizer import LexgraftTokenizer
 from .vocabulary import START, Vocabulary
 from .words import Word
 
 SPACE_FILE = "english.safetensors"
+PHRASES_FILE = "phrases.safetensors"
 PACKS_FOLDER = "packs"
 MAX_WORDS = 1024  # in one input. Attention grows with its square; `Translator` splits long text
 _RIDDLE_WEIGHT = 0.7
@@ -63,6 +65,7 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
             if isinstance(layer, Linear):
                 layer.name = name
         self.languages: dict[str, Language] = {}
+        self.phrases: Phrases | None = None
         if english is not None:
             self._set_space(english)
         self.post_init()
@@ -213,6 +216,8 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
         loaded = super().from_pretrained(folder, *args, **kwargs)
         model = loaded[0] if isinstance(loaded, tuple) else loaded
         model._set_space(Lexicon.load(folder / SPACE_FILE))
+        if (folder / PHRASES_FILE).is_file():
+            model.phrases = Phrases.load(folder / PHRASES_FILE)
         base = model.identity()
         for manifest in sorted(folder.glob(f"{PACKS_FOLDER}/*/{MANIFEST}")):
             model.add_pack(Pack.load(manifest.parent, base, model.english))
@@ -226,6 +231,10 @@ class LexgraftForTranslation(PreTrainedModel, LexgraftGenerationMixin):
             folder = Path(save_directory)
             folder.mkdir(parents=True, exist_ok=True)
             self.english.save(folder / SPACE_FILE)
+            if self.phrases:
+                self.phrases.save(folder / PHRASES_FILE)
+            else:  # another base's would be read as this one's
+                (folder / PHRASES_FILE).unlink(missing_ok=True)
             for code, language in self.languages.items():
                 if language.pack is not None:
                     language.pack.save(folder / PACKS_FOLDER / code, base)

@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import optree
 
+from .coverage import Coverage
 from .engine import Engine
 from .guards import Guards
+from .phrases import Phrases
 from .steps import Last, Past, Source
-from .vocabulary import START
+from .vocabulary import END, START
 
 _TIDY_EVERY = 4  # steps
+_PHRASE_WEIGHT = 0.2  # beside the network's log probabilities
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,8 @@ class SearchOptions:
 
 
 class Hypothesis(NamedTuple):
-    score: float
+    score: float  # its log probability, with its credit for coverage and phrases, divided by its length
+    likelihood: float  # the same without the credit
     ids: list[int]
     shapes: list[int]
 
@@ -50,11 +54,13 @@ class _Beams(NamedTuple):
     """Their n hypotheses each, after t words."""
 
     scores: np.ndarray  # [B, n]
+    credit: np.ndarray  # [B, n]: the part of them that is not the network's
     columns: np.ndarray  # [B, n, 1 + t], from START on
     shapes: np.ndarray  # [B, n, t]: a step finds the last word's
     reads: np.ndarray  # [B, n, places]: which words of the cache are theirs
     past: Past
     guards: Guards | None
+    coverage: Coverage | None
 
 
 @np.errstate(divide="ignore")
@@ -64,14 +70,16 @@ def search(
     ids: np.ndarray,
     lengths: np.ndarray,
     guards: Guards | None,
+    coverage: Coverage | None,
+    phrases: Phrases | None,
     options: SearchOptions,
 ) -> list[list[Hypothesis]]:
     """Each sentence's best hypotheses, best first. `ids` are those of its columns, and `lengths` its source's."""
     size, limits = len(ids), (2 * lengths + 10).clip(max=options.max_words or 1 << 30)
     finished: list[list[Hypothesis]] = [[] for _ in range(size)]
     sentences = _Open(np.arange(size), limits, np.full(size, -np.inf), ids, start[0])
-    columns = np.full((size, 1, 1), START)
-    beams = _Beams(np.zeros((size, 1)), columns, columns[..., :0], np.ones((size, 1, 0), bool), start[1], guards)
+    columns, scores, reads = np.full((size, 1, 1), START), np.zeros((size, 1)), np.ones((size, 1, 0), bool)
+    beams = _Beams(scores, scores, columns, columns[..., :0], reads, start[1], guards, coverage)
 
     for length in range(1, limits.max() + 2):
         rows = np.arange(len(sentences.numbers))[:, None]
@@ -80,17 +88,20 @@ def search(
         blocked = beams.guards.blocked(beams.columns[..., 1:]) if beams.guards else beams.columns[..., :1]
         found, past = engine.step(sentences.source, beams.past, Last(words, positions, reads[:, None], blocked))
         shapes = np.concatenate([beams.shapes, found.shapes[..., None]], -1)
-        totals = (beams.scores[..., None] + np.log(found.best)).reshape(len(rows), -1)
+        credit = _credit(beams, sentences.ids, found.columns, phrases)
+        totals = (beams.scores[..., None] + np.log(found.best) + credit[..., :-1]).reshape(len(rows), -1)
         choices = (-totals).argsort(kind="stable")[:, : options.beams]
         scores, norm = totals[rows, choices], length**options.length_penalty
 
         # An ending counts if it would have made the beam, or if the sentence is at its limit.
-        ending, at_limit = beams.scores + np.log(found.ending[..., 0] + 1e-30), length > sentences.limits
+        ending = beams.scores + np.log(found.ending[..., 0] + 1e-30) + credit[..., -1]
+        credit, at_limit = beams.credit[..., None] + credit, length > sentences.limits
         for row, beam in zip(*((ending >= scores[:, -1:]) | at_limit[:, None]).nonzero(), strict=True):
             if length > 1 and (score := float(ending[row, beam]) / norm) > sentences.bars[row]:
                 words = sentences.ids[row, beams.columns[row, beam, 1:]].tolist()
                 results = finished[sentences.numbers[row]]
-                results.append(Hypothesis(score, words, shapes[row, beam, 1:].tolist()))
+                likelihood = score - float(credit[row, beam, -1]) / norm
+                results.append(Hypothesis(score, likelihood, words, shapes[row, beam, 1:].tolist()))
                 results[:] = sorted(results, reverse=True)[: options.results]
                 sentences.bars[row] = results[-1].score if len(results) == options.results else -np.inf
         done = at_limit | (sentences.bars >= scores[:, 0] / norm)
@@ -101,12 +112,25 @@ def search(
         words, earlier = found.columns.reshape(len(rows), -1)[rows, choices][..., None], beams.columns[parents]
         guards = beams.guards and beams.guards.after(parents, earlier[..., 1:], words)
         past = Past(past.hidden[parents], past.layers)
-        beams = _Beams(scores, np.concatenate([earlier, words], -1), shapes[parents], reads[parents], past, guards)
+        credit, columns = credit[*parents, choices % found.best.shape[-1]], np.concatenate([earlier, words], -1)
+        coverage = beams.coverage and beams.coverage.after(parents, words)
+        beams = _Beams(scores, credit, columns, shapes[parents], reads[parents], past, guards, coverage)
         if done.any():
             sentences, beams = _without(done, (sentences, beams))
         if options.beams > 1 and length % _TIDY_EVERY == 0:
             beams = _tidied(beams)
     return finished
+
+
+def _credit(beams: _Beams, ids: np.ndarray, columns: np.ndarray, phrases: Phrases | None) -> np.ndarray:
+    """[B, n, k + 1]: what each of the next words' `columns`, and the end, gets beside its log probability."""
+    columns = np.concatenate([columns, np.full_like(columns[..., :1], END)], -1)
+    credit, rows = np.zeros(columns.shape), np.arange(len(ids))[:, None, None]
+    if beams.coverage:
+        credit += beams.coverage.gains(columns)
+    if phrases:
+        credit += _PHRASE_WEIGHT * phrases.fit(ids[rows, beams.columns], ids[rows, columns])
+    return credit
 
 
 def _each_itself(sentences: int, hypotheses: int) -> np.ndarray:

@@ -23,21 +23,23 @@ class Shortlist(NamedTuple):
 
     common: int
     ids: np.ndarray  # [B, C], as in `Batch`
-    pointers: np.ndarray  # [B, 2S]: the column that each pointer writes, or START
 
     @classmethod
-    def build(cls, common: int, pointers: np.ndarray, near: np.ndarray) -> Self:
-        """`pointers` [B, 2S] and `near` [B, any] are ids."""
-        ids = np.sort(np.concatenate([pointers, near, np.full((len(near), 1), NOTHING)], 1))
+    def build(cls, common: int, wanted: np.ndarray) -> Self:
+        """`wanted` [B, any] are ids."""
+        ids = np.sort(np.concatenate([wanted, np.full((len(wanted), 1), NOTHING)], 1))
         ids[:, 1:][ids[:, 1:] == ids[:, :-1]] = NOTHING
         ids = np.sort(np.where(ids < common, NOTHING, ids))[:, ::-1]
-        ids = ids[:, : max((ids != NOTHING).sum(1).max(), 1)]
-        beyond = np.stack([np.searchsorted(-row, -wanted) for row, wanted in zip(ids, pointers, strict=True)])
-        return cls(common, ids, np.where(pointers < common, pointers.clip(min=START), common + beyond))
+        return cls(common, ids[:, : max((ids != NOTHING).sum(1).max(), 1)])
 
-    def all_ids(self) -> np.ndarray:
+    def columns_of(self, ids: np.ndarray) -> np.ndarray:
+        """Of listed `ids` [B, ...]. NOTHING has START's."""
+        beyond = np.stack([np.searchsorted(-row, -wanted) for row, wanted in zip(self.ids, ids, strict=True)])
+        return np.where(ids < self.common, ids.clip(min=START), self.common + beyond)
+
+    def all_ids(self, pointers: int) -> np.ndarray:
         """[B, columns]: those of the pointers too, which are never chosen."""
-        ids = np.full((len(self.ids), self.common + self.ids.shape[1] + self.pointers.shape[1]), UNKNOWN)
+        ids = np.full((len(self.ids), self.common + self.ids.shape[1] + pointers), UNKNOWN)
         ids[:, : self.common] = np.arange(self.common)
         ids[:, self.common :][:, : self.ids.shape[1]] = np.where(self.ids == NOTHING, UNKNOWN, self.ids)
         return ids

@@ -66,7 +66,8 @@ class Steps:
 
     def near(self, queries: Tensor, sketch: Sketch) -> Tensor:
         """The ids of the words nearest to each query."""
-        return top(F.linear(F.linear(queries.to(self.keys.dtype), sketch.basis), sketch.keys), NEAR)[1]
+        count = min(NEAR, len(sketch.keys))
+        return top(F.linear(F.linear(queries.to(self.keys.dtype), sketch.basis), sketch.keys), count)[1]
 
     def encode(self, inputs: Tensor, mask: Tensor, lora: Lora) -> Tensor:
         return self.network.encoder(inputs, mask, lora).float()

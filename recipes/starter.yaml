@@ -3,6 +3,8 @@ extends: starter-1.yaml
 name: lexgraft-starter-2
 start: ~/.cache/lexgraft/starter-1/base
 
+phrases: 4000000
+
 lexicons:
   - {pairs_from: [&all "parallel/*/{language}-en.tsv.xz"], pairs: 15000}
   - {pairs_from: &short ["parallel/tatoeba/{language}-en.tsv.xz", *all], words: 30000, missing: 0.1, guesses: true}

@@ -82,6 +82,7 @@ def write_recipe(folder):
         "training": {"steps": 400, "batch_tokens": 256, "pool": 256, "from_english": 0.4, "warmup": 10}
         | {"learning_rate": 0.006, "spelling_dropout": 0.5, "threads": 1},
         "validation": {"files": "{language}.dev", "directions": [["xx", "en"]]},
+        "phrases": 1000,
         "float8": True,
         "ship": ["xx"],
         "kits": {"yy": {"dictionary": ["kit.words"]}},

@@ -11,6 +11,7 @@ from lexgraft.modeling.pack import Pack
 
 from .data.kit import read_kit
 from .packs import build_pack
+from .phrases import count_phrases
 from .workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ def export(model: LexgraftForTranslation, workspace: Workspace, out: Path) -> No
         for name, weight in model.state_dict().items()
     }
     model.load_state_dict(state)  # packs are built for the weights as they are stored
+    if recipe.phrases:
+        model.phrases = count_phrases(workspace.english_text(recipe.phrases), model.english_words)
     for code in recipe.ship:
         output = workspace.output(code) if code in recipe.written else None
         model.add_pack(Pack(code, workspace.lexicon(code, 0), output))

@@ -109,6 +109,7 @@ class Recipe:
     start: str | None = None  # a base, as a folder or Hub id, whose weights and shared space this one goes on from
     new_weights: bool = False  # take no weights from `start`, so the shape may differ
     teacher: str | None = None  # the base that back-translates: a folder or Hub id
+    phrases: int = 0  # at most how many English sentences to count phrases in, for the search
     float8: bool = False  # store the weights at a byte each
     ship: list[str] = field(default_factory=list)  # base languages whose packs go with the base
     kits: dict[str, Kit] = field(default_factory=dict)  # new languages whose packs go with it
@@ -125,7 +126,7 @@ class Recipe:
     def run_settings(self) -> dict[str, Any]:
         """What may not change between a run's start and its end."""
         values = asdict(self) | {f"training.{name}": value for name, value in asdict(self.training).items()}
-        free = {"training", "name", "float8", "ship", "kits", *(f"training.{name}" for name in _ADJUSTABLE)}
+        free = {"training", "name", "phrases", "float8", "ship", "kits", *(f"training.{name}" for name in _ADJUSTABLE)}
         return {name: value for name, value in values.items() if name not in free}
 
     def files(self, pattern: str, language: str = "") -> list[Path]:

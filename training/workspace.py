@@ -74,19 +74,21 @@ class Workspace:
 
     def prepare(self) -> None:
         """Build whatever is missing."""
-        sources = find_sources(self.recipe)
+        find_sources(self.recipe)  # a wrong name is refused before any work
         for folder in (self.folder, self.shared / "lexicons"):
             folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.shared / "lexicons" / "lock"):  # runs that share them may start together
             self._check_unchanged()
-            self._build_missing(sources)
+            self._build_missing()
         self.mixture()  # which counts the sources, and makes the synthetic pairs
 
-    def _build_missing(self, sources: list[Source]) -> None:
+    def _build_missing(self) -> None:
         recipe = self.recipe
         if not self._path("english").exists():
             space = (
-                self.start.english if recipe.start else build_space(self._english(sources), recipe.space, self.shared)
+                self.start.english
+                if recipe.start
+                else build_space(self.english_text(recipe.space.sentences), recipe.space, self.shared)
             )
             self._save("english", space)
         tasks = [(code, variant) for variant in range(len(recipe.lexicons)) for code in recipe.languages]
@@ -168,13 +170,13 @@ class Workspace:
         files = self.recipe.files(self.recipe.text, language) if self.recipe.text else []
         return _heads([read_sentences(path, language) for path in files], size)
 
-    def _english(self, sources: list[Source]) -> Iterator[str]:
-        """The text of the shared space: the same share of every source that has English."""
-        settings, plain = self.recipe.space, Corpus(objective="pseudo")
+    def english_text(self, sentences: int | None) -> Iterator[str]:
+        """About so many: the same share of every source that has English."""
+        settings, sources, plain = self.recipe.space, find_sources(self.recipe), Corpus(objective="pseudo")
         usable = [each for each in sources if each.corpus.objective == "translate" or each.language == ENGLISH]
         usable += [Source(path, ENGLISH, plain) for pattern in settings.text for path in self.recipe.files(pattern)]
         sizes = self._count(usable)
-        share = min(settings.sentences / sum(sizes[each.key] for each in usable), 1) if settings.sentences else 1
+        share = min(sentences / sum(sizes[each.key] for each in usable), 1) if sentences else 1
         for source in usable:
             yield from (row[1] for row in source.rows(round(share * sizes[source.key])))
 

@@ -1,0 +1,104 @@
+import math
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+
+from lexgraft import Translator
+from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.coverage import Coverage
+from lexgraft.modeling.phrases import Phrases
+from lexgraft.modeling.vocabulary import END, START, UNKNOWN
+from lexgraft.training import phrases as counting
+from lexgraft.training.phrases import count_phrases
+from test_generation import generate, tokenizer
+from toy import NOUNS, PAIRS, make_model, make_pack
+
+
+def kneser_ney(sentences, fewest):
+    """The textbook recursion, which hands the mass of pruned phrases down."""
+    padded = [(START,) * 3 + (*ids, END) for ids in sentences]
+    seen = {n: Counter(ids[end - n : end] for ids in padded for end in range(4, len(ids) + 1)) for n in range(1, 5)}
+    counts = {n: Counter(phrase[1:] for phrase in seen[n + 1]) for n in range(1, 4)} | {4: seen[4]}
+    for n in (2, 3):
+        counts[n] |= Counter({phrase: count for phrase, count in seen[n].items() if phrase[0] == START})
+
+    def probability(phrase):
+        n = len(phrase)
+        rivals = {other: count for other, count in counts[n].items() if other[:-1] == phrase[:-1]}
+        if n == 1:
+            return rivals[phrase] / sum(rivals.values())
+        kept = {other: count - 0.8 for other, count in rivals.items() if seen[n][other] >= fewest[n - 1]}
+        total = sum(rivals.values()) or 1
+        return kept.get(phrase, 0) / total + (1 - sum(kept.values()) / total) * probability(phrase[1:])
+
+    return lambda phrase: math.log(probability(phrase) * seen[1].total() / seen[1][phrase[-1:]])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_table_agrees_with_kneser_ney(model, monkeypatch, seed):
+    monkeypatch.setattr("lexgraft.modeling.phrases._LOAD", 0.05)  # so that no bucket overflows
+    random, vocabulary = Random(seed), model.english_words
+    words, weights = [*NOUNS, "zebra"], [9, 5, 3, 2, 1, 1, 2]
+    texts = {" ".join(sorted(random.choices(words, weights, k=random.randint(1, 9)), key=len)) for _ in range(400)}
+    sentences = [[vocabulary.ids.get(word, UNKNOWN) for word in text.split()] for text in sorted(texts)]
+    expected, phrases = kneser_ney(sentences, counting._FEWEST), count_phrases([*texts, *texts], vocabulary)
+
+    options, errors = np.array([END, *{each for ids in sentences for each in ids}]), []
+    for ids in sentences[::5]:
+        written = [START, *ids[: random.randint(0, len(ids))]]
+        fits = phrases.fit(np.array(written), options)
+        errors += [fit - expected((START, START, *written, word)[-4:]) for word, fit in zip(options, fits, strict=True)]
+    assert np.abs(errors).max() < 7 * 0.25  # seven entries, each rounded to a half
+    assert np.abs(errors).mean() < 0.4  # their sum has a deviation of 0.38
+
+
+def test_words_beyond_the_table_are_unknown_ones(model):
+    phrases = count_phrases([f"the zebra{n} sees {n % 3} dog" for n in range(30)], model.english_words)
+    written = np.array([START, model.english_words.ids["the"]])
+    unknown, copied, other = phrases.fit(written, np.array([UNKNOWN, 90_000, model.english_words.ids["dog"]]))
+    assert unknown == copied > 0 > other
+
+
+def test_phrases_steer_a_beam_search_and_not_a_greedy_one(model):
+    sources = [source for source, _ in PAIRS[:6]]
+    before = [generate(model, sources, num_beams=beams)[0] for beams in (1, 4)]
+    model.phrases = count_phrases((english for _, english in PAIRS), model.english_words)
+    assert generate(model, sources, num_beams=1)[0] == before[0]
+    assert generate(model, sources, num_beams=4)[0] != before[1]
+
+
+def test_credit_is_no_part_of_confidence():
+    model = make_model(predict_shapes=False, block_loops=False)
+    model.add_pack(make_pack(model))
+    model.phrases = count_phrases((english for _, english in PAIRS), model.english_words)
+    model.register_forward_hook(lambda *_: None)  # so that the search is in float32
+    source = "Neni lisk tipru, halpa avun orbek ulmen."
+    (result,) = Translator(model).results([source], "xx")
+    pair = tokenizer([source], text_target=[result.text.replace(".", " .").replace(",", " ,")], return_tensors="pt")
+    assert math.log(result.confidence) == pytest.approx(-model(**pair).loss.item(), abs=1e-4)
+
+
+def test_phrases_are_saved_with_their_base_alone(model, tmp_path):
+    model.phrases = count_phrases((english for _, english in PAIRS), model.english_words)
+    model.save_pretrained(tmp_path)
+    assert np.array_equal(LexgraftForTranslation.from_pretrained(tmp_path).phrases.slots, model.phrases.slots)
+    make_model().save_pretrained(tmp_path)
+    assert LexgraftForTranslation.from_pretrained(tmp_path).phrases is None
+
+
+def test_another_kind_of_file_is_refused(model, tmp_path):
+    model.english.save(tmp_path / "phrases.safetensors")
+    with pytest.raises(ValueError, match="not a table of phrases"):
+        Phrases.load(tmp_path / "phrases.safetensors")
+
+
+def test_each_source_word_is_credited_once_and_a_better_translation_adds_the_rest():
+    columns, worth = np.array([[[5, 6], [7, 5], [0, 0]]]), np.array([[[1, 0.25], [0.5, 0.125], [1, 1]]], np.float32)
+    coverage, first, options = Coverage.start(columns, worth, 9), (np.array([[0]]),) * 2, np.array([[[5, 6, 7, 8, 0]]])
+    assert coverage.gains(options).tolist() == [[[1, 0.25, 0.5, 0, 0]]]
+    coverage = coverage.after(first, np.array([[[6]]]))
+    assert coverage.gains(options).tolist() == [[[0.75, 0, 0.5, 0, 0]]]
+    coverage = coverage.after(first, np.array([[[5]]]))
+    assert coverage.gains(options).tolist() == [[[0, 0, 0.375, 0, 0]]]
