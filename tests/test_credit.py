@@ -4,6 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from test_generation import generate, tokenizer
 
 from lexgraft import Translator
 from lexgraft.modeling import LexgraftForTranslation
@@ -12,7 +13,6 @@ from lexgraft.modeling.phrases import Phrases
 from lexgraft.modeling.vocabulary import END, START, UNKNOWN
 from lexgraft.training import phrases as counting
 from lexgraft.training.phrases import count_phrases
-from test_generation import generate, tokenizer
 from toy import NOUNS, PAIRS, make_model, make_pack
 
 
