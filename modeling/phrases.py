@@ -14,6 +14,7 @@ ORDER = 4  # words in the longest phrase
 ANY = START  # no phrase ends with START, so in that place it stands for every word
 _SLOTS, _LOAD = 4, 0.75  # of a bucket, and entries for each slot
 _LEVELS, _ZERO, _STEP = 32, 12, 0.5  # a slot is 11 bits of its entry's hash, and 5 for a logarithm from -6 to 9.5
+_VALUES = np.pad((np.arange(_LEVELS, dtype=np.float32) - _ZERO) * _STEP, (0, (1 << 16) - _LEVELS))  # 0 if bits differ
 # Multiply-shift hashing: a phrase's hash is the sum of these times its words, last first, and one for its length.
 _FACTORS, _LENGTHS = np.array(
     [
@@ -26,7 +27,7 @@ _FACTORS, _LENGTHS = np.array(
 
 def hash_contexts(before: np.ndarray) -> np.ndarray:
     """[..., ORDER]: of none, one and more of the words `before` [..., ORDER - 1], whose last comes first."""
-    terms = before.astype(np.uint64) * _FACTORS[1:]
+    terms = before.astype(np.uint64, copy=False) * _FACTORS[1:]
     return np.cumulative_sum(terms, axis=-1, include_initial=True) + _LENGTHS
 
 
@@ -59,13 +60,14 @@ class Phrases:
 
     def fit(self, written: np.ndarray, words: np.ndarray) -> np.ndarray:
         """The log of how much likelier `words` [..., k] are after the ids `written` [..., t] than anywhere."""
-        before = written[..., np.arange(written.shape[-1] - 1, written.shape[-1] - ORDER, -1).clip(min=0)]
-        ids = np.concatenate([before, words, np.full_like(words[..., :1], ANY)], -1)
+        before = written[..., :-ORDER:-1]
+        ids = np.full((*words.shape[:-1], ORDER + words.shape[-1]), START, np.uint64)  # the context, `words` and ANY
+        ids[..., : before.shape[-1]], ids[..., ORDER - 1 : -1] = before, words
         ids[ids >= self.words] = UNKNOWN
         contexts = hash_contexts(ids[..., : ORDER - 1])
         buckets, marks = self._places(hash_phrases(contexts[..., None, :], ids[..., ORDER - 1 :, None]))
-        levels = (self.slots.take(buckets, axis=0) ^ marks[..., None]).reshape(*ids.shape[:-1], -1, ORDER * _SLOTS)
-        sums = (np.where(levels < _LEVELS, levels, _ZERO).sum(-1, np.int32) - _ZERO * ORDER * _SLOTS) * _STEP
+        levels = self.slots.take(buckets, axis=0) ^ marks.repeat(_SLOTS).reshape(*marks.shape, _SLOTS)
+        sums = np.einsum("...ij->...", _VALUES.take(levels))
         return sums[..., :-1] + sums[..., -1:]
 
     def _places(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -99,7 +99,7 @@ def build_pack(
 
     if practice:
         on_stage("Learning senses from the text")
-        translations = _translate(model, final, adapter, practice, beams=1)
+        translations = _translate(model, final, adapter, practice, usage.BEAMS)
         final = reader_of(pairs, list(zip(map(join, practice), translations, strict=True)))
     if not held_out:
         shown = (text or [split(source)[:LONGEST] for source, _ in pairs[:_SAMPLES]])[:_SAMPLES]

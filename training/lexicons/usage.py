@@ -9,6 +9,7 @@ from lexgraft.modeling.words import Word
 
 from .anchors import Anchor
 
+BEAMS = 3  # a greedy search heeds neither coverage nor phrases, and teaches less
 _READ = 75_000  # words of text
 _LONGEST = 30  # words; longer sentences are translated and aligned worse
 _MOST = 0.4  # how far a word moves. Beyond half, the model's mistakes feed on themselves
