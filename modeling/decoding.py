@@ -14,6 +14,7 @@ from .calibration import PROBE, Ranges
 from .coverage import Coverage, worth_of
 from .engine import Engine
 from .guards import OWED, Guards
+from .habits import corrections
 from .network import NEVER
 from .pack import ENGLISH
 from .search import Hypothesis, SearchOptions, search
@@ -45,8 +46,11 @@ class Decoding:
         steps = Steps(model.network, self.keys, self.common, min(options.beams, self.common))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
         # A greedy search has only the network's first choice, so no credit could change its mind.
-        self.phrases = model.phrases if self.vocabulary.language == ENGLISH and options.beams > 1 else None
+        phrases = model.phrases if self.vocabulary.language == ENGLISH and options.beams > 1 else None
+        self.phrases = phrases and phrases.within(len(self.vocabulary))
         self.covers = self.config.block_loops and options.beams > 1
+        habits = self.reader.lexicon.habits
+        self.factors = corrections(habits, self.vocabulary) if habits else np.ones(len(self.vocabulary), np.float32)
         self.near = NearWords(self.vocabulary, self._nearest, self.config.copy_words)
 
     @torch.inference_mode()
@@ -91,6 +95,7 @@ class Decoding:
 
     def _columns(self, shortlist: Shortlist, pointers: np.ndarray, ids: np.ndarray, owed: np.ndarray) -> Columns:
         """`owed` marks the pointers of words that the search should lean to."""
+        factors = np.where(ids < len(self.vocabulary), self.factors.take(ids, mode="clip"), 1)
         weights = (ids > UNKNOWN).astype(np.float32)
         if self.config.copy_words:  # numbers and symbols are written only if the source has them
             weights[:, : self.common] *= ~self.vocabulary.is_literal[: self.common]
@@ -98,7 +103,7 @@ class Decoding:
             weights[owed.nonzero()[0], pointers[owed]] = OWED
         has_key = (shortlist.ids != NOTHING) & (shortlist.ids < len(self.vocabulary))
         bias = np.float32(NEVER) * ~has_key
-        return Columns(shortlist.ids * has_key, bias[:, None], pointers[:, None], weights[:, None])
+        return Columns(shortlist.ids * has_key, bias[:, None], pointers[:, None], (weights * factors)[:, None])
 
     def _spelt(self, hypotheses: list[Hypothesis], own: dict[int, str]) -> Decoded:
         usual, decoded = self.vocabulary.spellings, []

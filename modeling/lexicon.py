@@ -80,6 +80,7 @@ class Lexicon:
     matrix: np.ndarray | None = None
     use_relatives: bool = True
     english: Lexicon | None = field(default=None, repr=False)  # where translations are looked up
+    habits: WordList | None = None  # the English words that a model wrote for its text
 
     @property
     def width(self) -> int:
@@ -219,7 +220,7 @@ class Lexicon:
     @classmethod
     def load(cls, path: Path, english: Lexicon | None = None) -> Self:
         arrays, metadata = map_arrays(path)
-        rows, evidence, ngrams = (part(arrays, name) for name in ("rows", "evidence", "ngrams"))
+        rows, evidence, ngrams, habits = (part(arrays, name) for name in ("rows", "evidence", "ngrams", "habits"))
         return cls(
             WordList(**part(arrays, "words")),
             Rows(**rows) if rows else None,
@@ -228,10 +229,11 @@ class Lexicon:
             arrays.get("matrix"),
             metadata["unseen"] == "relatives",
             english,
+            WordList(**habits) if habits else None,
         )
 
     def _arrays(self) -> Arrays:
-        parts = {name: getattr(self, name) for name in ("words", "rows", "evidence", "ngrams", "matrix")}
+        parts = {name: getattr(self, name) for name in ("words", "rows", "evidence", "ngrams", "matrix", "habits")}
         return _flatten(parts)
 
 

@@ -58,6 +58,10 @@ class Phrases:
         phrases.slots[buckets[kept], ranks[ranks < _SLOTS]] = marks[kept] + levels[kept]
         return phrases
 
+    def within(self, words: int) -> Self:
+        """For a vocabulary of that size, beyond which ids are those of copied words."""
+        return type(self)(self.slots, min(self.words, words))
+
     def fit(self, written: np.ndarray, words: np.ndarray) -> np.ndarray:
         """The log of how much likelier `words` [..., k] are after the ids `written` [..., t] than anywhere."""
         before = written[..., :-ORDER:-1]

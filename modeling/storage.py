@@ -96,7 +96,9 @@ class WordList:
 
     def find(self, keys: Sequence[str]) -> np.ndarray:
         """The place of each folded word, or -1."""
-        hashes = _hashes(keys)
+        return self.find_hashes(_hashes(keys))
+
+    def find_hashes(self, hashes: np.ndarray) -> np.ndarray:
         places = np.searchsorted(self.hashes, hashes).clip(max=len(self) - 1)
         return np.where(self.hashes[places] == hashes, places, -1)
 

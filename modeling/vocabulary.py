@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from .lexicon import Lexicon
+from .storage import WordList
 from .words import Case, case_of, fold, has_letters, is_literal, romanise
 
 START, END, UNKNOWN = range(3)
@@ -44,6 +45,16 @@ class Vocabulary:
         """Each word's share of running text; 1 for the special tokens."""
         words = self.lexicon.words
         return np.concatenate([np.ones(len(self._tokens)), words.counts[self._places] / max(words.total, 1)])
+
+    def counts_in(self, words: WordList) -> np.ndarray:
+        """How often another list has each word."""
+        counts = np.zeros(len(self.lexicon.words) + 1)
+        counts[self.lexicon.words.find_hashes(words.hashes)] = words.counts  # strangers go to the spare last place
+        return np.pad(counts[self._places], (len(self._tokens), 0))
+
+    @cached_property
+    def is_alphabetic(self) -> np.ndarray:
+        return np.array([word.isalpha() for word in self.spellings])
 
     @cached_property
     def is_literal(self) -> np.ndarray:

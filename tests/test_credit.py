@@ -1,5 +1,7 @@
 import math
+import re
 from collections import Counter
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -9,11 +11,16 @@ from test_generation import generate, tokenizer
 from lexgraft import Translator
 from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.coverage import Coverage
+from lexgraft.modeling.habits import corrections
+from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.phrases import Phrases
 from lexgraft.modeling.vocabulary import END, START, UNKNOWN
 from lexgraft.training import phrases as counting
+from lexgraft.training.lexicons.anchored import Anchoring
+from lexgraft.training.lexicons.earlier import Earlier
+from lexgraft.training.lexicons.usage import habits_of
 from lexgraft.training.phrases import count_phrases
-from toy import NOUNS, PAIRS, make_model, make_pack
+from toy import DICTIONARY, NOUNS, PAIRS, make_model, make_pack
 
 
 def kneser_ney(sentences, fewest):
@@ -59,6 +66,8 @@ def test_words_beyond_the_table_are_unknown_ones(model):
     written = np.array([START, model.english_words.ids["the"]])
     unknown, copied, other = phrases.fit(written, np.array([UNKNOWN, 90_000, model.english_words.ids["dog"]]))
     assert unknown == copied > 0 > other
+    dog = model.english_words.ids["dog"]
+    assert phrases.within(dog).fit(written, np.array([dog])) == unknown
 
 
 def test_phrases_steer_a_beam_search_and_not_a_greedy_one(model):
@@ -102,3 +111,32 @@ def test_each_source_word_is_credited_once_and_a_better_translation_adds_the_res
     assert coverage.gains(options).tolist() == [[[0.75, 0, 0.5, 0, 0]]]
     coverage = coverage.after(first, np.array([[[5]]]))
     assert coverage.gains(options).tolist() == [[[0, 0, 0.375, 0, 0]]]
+
+
+def test_habits_are_corrected_within_a_limit_and_english_at_large_not_at_all(model):
+    vocabulary, words = model.english_words, model.english.words
+    assert corrections(words, vocabulary) == pytest.approx(1)
+    factors = corrections(habits_of(["The dog, the cat."] * 900, model.english.knows), vocabulary)
+    found = [factors[vocabulary.ids[word]] for word in ("dog", "horse", ",", "7")]
+    assert found == pytest.approx([math.exp(-0.7), math.exp(0.7), 1, 1])
+
+
+def test_a_word_that_a_pack_overuses_is_written_less(model):
+    sources, pack = [source for source, _ in PAIRS[:20]], make_pack(model)
+    before = Counter(split_words(generate(model, sources)[0]))
+    favourite = next(word for word, _ in before.most_common() if model.english.knows(word))
+    habits = habits_of([favourite] * 2000, model.english.knows)
+    model.add_pack(replace(pack, lexicon=replace(pack.lexicon, habits=habits)))
+    assert split_words(generate(model, sources)[0]).count(favourite) < before[favourite]
+
+
+def split_words(texts):
+    return re.findall("[a-z]+", " ".join(texts).lower())
+
+
+def test_habits_keep_no_strange_words_and_outlast_saving_and_an_update(model, tmp_path):
+    translated = [("Kuvo mizal.", "Zanele sees 12 dog, dog")] * 2 + [("Halpa", "horse")]
+    Anchoring(model.english, DICTIONARY).build(translated=translated).save(tmp_path / "lexicon")
+    earlier = Earlier.of(Lexicon.load(tmp_path / "lexicon", model.english))
+    habits = Anchoring(model.english, [("bestu", "cat")], earlier=earlier).build().habits
+    assert dict(zip(habits.spellings, habits.counts, strict=True)) == {"sees": 2, "dog": 4, ",": 2}

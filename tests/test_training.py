@@ -1,3 +1,4 @@
+import filecmp
 import json
 import math
 import os
@@ -106,7 +107,8 @@ def test_a_run_goes_on_from_another_base_which_guesses_for_its_lexicons(recipe, 
         main(settings)
     with pytest.raises(ValueError, match="decoder_attention_heads=2"):
         main([*settings, f"start={work / 'base'}", "model.decoder_attention_heads=2"])
-    main([*settings, f"start={work / 'base'}"])
+    main([*settings, f"start={work / 'base'}", "phrases=0"])
+    assert filecmp.cmp(*(folder / "base" / "phrases.safetensors" for folder in (work, tmp_path)), shallow=False)
     sources, english = map(list, zip(*UNSEEN, strict=True))
     assert np.mean(np.equal(Translator(tmp_path / "base").translate(sources, "xx"), english)) >= 0.9
     origins = Workspace(load_recipe(recipe), tmp_path).lexicon("xx", 1).evidence.origins

@@ -20,8 +20,8 @@ from .data.sampling import sampled_batches
 from .optimizers import rate_factor
 
 _BATCH = 2048  # tokens at a time, in a step that has more
-# Held-out pairs resemble the others, so they may ask for more than half. On other text, more does harm.
-_STRENGTHS = 0.25, 0.5
+# Held-out pairs resemble the others, so they may ask for more than a third. On other text, more does harm.
+_STRENGTHS = 1 / 6, 1 / 3
 _WORTH = 0.01  # the least fall in loss, in nats a word, for which an adapter is made stronger
 
 

@@ -28,6 +28,8 @@ def export(model: LexgraftForTranslation, workspace: Workspace, out: Path) -> No
     model.load_state_dict(state)  # packs are built for the weights as they are stored
     if recipe.phrases:
         model.phrases = count_phrases(workspace.english_text(recipe.phrases), model.english_words)
+    elif recipe.start and not recipe.new_weights:
+        model.phrases = workspace.start.phrases
     for code in recipe.ship:
         output = workspace.output(code) if code in recipe.written else None
         model.add_pack(Pack(code, workspace.lexicon(code, 0), output))

@@ -21,7 +21,8 @@ def count_phrases(sentences: Iterable[str], vocabulary: Vocabulary) -> Phrases:
     rows = sliding_window_view(ids, ORDER)[ids[ORDER - 1 :] != START, ::-1]  # each word, then those before it
 
     # From the longest phrases down. A shorter one counts once for each word that it follows.
-    levels, seen = [], np.ones(len(rows), int)
+    levels = []
+    seen: np.ndarray = np.ones(len(rows))
     for length in range(ORDER, 0, -1):
         _, first, shorter, counts = np.unique_all(_hashes(rows, length)[1])
         rows, seen = rows[first], np.bincount(shorter, seen)

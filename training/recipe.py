@@ -109,7 +109,7 @@ class Recipe:
     start: str | None = None  # a base, as a folder or Hub id, whose weights and shared space this one goes on from
     new_weights: bool = False  # take no weights from `start`, so the shape may differ
     teacher: str | None = None  # the base that back-translates: a folder or Hub id
-    phrases: int = 0  # at most how many English sentences to count phrases in, for the search
+    phrases: int = 0  # at most how many English sentences to count the search's phrases in. With 0, `start`'s stay
     float8: bool = False  # store the weights at a byte each
     ship: list[str] = field(default_factory=list)  # base languages whose packs go with the base
     kits: dict[str, Kit] = field(default_factory=dict)  # new languages whose packs go with it

@@ -24,7 +24,7 @@ from .earlier import Earlier
 from .glosses import senses, spell_out
 from .inflection import inflections
 from .spelling import usual_spellings, with_ngram_rows
-from .usage import leaning
+from .usage import habits_of, leaning
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -73,7 +73,9 @@ class Anchoring:
         anchors = self._earlier.restored(anchors) if len(pairs) == self._earlier.pairs else anchors
         lexicon = self._lexicon(leaning(self._earlier.guesses | anchors, self._from_pairs(translated)), seen)
         lexicon = balanced(lexicon) if self._text else lexicon
-        return replace(lexicon, ngrams=ngrams) if ngrams else with_ngram_rows(lexicon)
+        lexicon = replace(lexicon, ngrams=ngrams) if ngrams else with_ngram_rows(lexicon)
+        habits = habits_of((english for _, english in translated), self._knows_english)
+        return replace(lexicon, habits=habits or self._earlier.habits)
 
     def translations(self, keys: list[str], pairs: Pairs = ()) -> Evidence:
         """What the dictionary says of these folded words or, if it has no single words, what the pairs say."""

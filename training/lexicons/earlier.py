@@ -7,6 +7,7 @@ from typing import Self
 
 from lexgraft.modeling.lexicon import Lexicon, Origin
 from lexgraft.modeling.morphology import is_affix
+from lexgraft.modeling.storage import WordList
 from lexgraft.modeling.words import divide, fold, split
 
 from .anchors import LISTED, Anchor, anchors_of
@@ -20,6 +21,7 @@ class Earlier:
     glosses: Sequence[str] = ()  # as they are spelt
     replaced: dict[str, Anchor] = field(default_factory=dict)  # what is taken out of `sure`: see `of`
     pairs: int = 0  # the new ones
+    habits: WordList | None = None
 
     @classmethod
     def of(cls, lexicon: Lexicon, pairs: Sequence[tuple[str, str]] = ()) -> Self:
@@ -30,7 +32,8 @@ class Earlier:
         anchors = anchors_of(lexicon)
         again = Counter(fold(word.text) for source, _ in pairs for word in divide(split(source), anchors.__contains__))
         counts = Counter(dict(zip(map(fold, lexicon.words.spellings), map(int, lexicon.words.counts), strict=True)))
-        earlier = cls(counts=counts, glosses=lexicon.evidence.glosses if lexicon.evidence else (), pairs=len(pairs))
+        glosses = lexicon.evidence.glosses if lexicon.evidence else ()
+        earlier = cls(counts=counts, glosses=glosses, pairs=len(pairs), habits=lexicon.habits)
         for key, anchor in anchors.items():
             if anchor.origin == Origin.GUESS:
                 earlier.guesses[key] = anchor

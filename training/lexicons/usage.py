@@ -1,11 +1,13 @@
-"""What translating the text teaches: which senses of a word the model chooses where the word really stands."""
+"""What translating the text teaches: which senses the model chooses for a word, and which English words it favours."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from random import Random
 
-from lexgraft.modeling.words import Word
+from lexgraft.modeling.storage import WordList
+from lexgraft.modeling.words import Word, divide, fold, is_literal, split
 
 from .anchors import Anchor
 
@@ -21,6 +23,13 @@ def sample(text: Sequence[list[Word]], random: Random) -> list[list[Word]]:
     short = [words for words in text if len(words) <= _LONGEST]
     random.shuffle(short)
     return [words for words, total in zip(short, accumulate(map(len, short)), strict=True) if total <= _READ]
+
+
+def habits_of(translations: Iterable[str], is_english: Callable[[str], bool]) -> WordList | None:
+    """The English words that recur in them. Others could be private, and the search could not use them."""
+    counts = Counter(fold(word.text) for text in translations for word in divide(split(text), is_english))
+    kept = [key for key, count in counts.items() if count > 1 and is_english(key) and not is_literal(key)]
+    return WordList.build(kept, [counts[key] for key in kept])[0] if kept else None
 
 
 def leaning(anchors: Mapping[str, Anchor], uses: Mapping[str, Anchor]) -> dict[str, Anchor]:
