@@ -48,7 +48,7 @@ def test_each_sentence_of_a_line_is_translated(translate):
         ("Ja. 😆 Dit is koud.", ["😆", "cold"]),
         ("Thandeka Zwelithini het 4 817 boeke.", ["Thandeka Zwelithini", "4", "817"]),
         ("Sien https://example.org/a?b=1 of skryf aan a@example.org.", ["https://example.org/a?b=1", "a@example.org"]),
-        ("Hy sê «ja» & <b>nee</b>.", ['"yes"', " & <b>no</b>."]),
+        ("Hy sê «ja» & <b>nee</b>.", ["yes", " & <b>no</b>."]),
         (
             'Die <a href="https://e.org/a" title="hond">kat</a> is groot.',
             [' <a href="https://e.org/a" title="hond">cat</a> '],
