@@ -24,10 +24,10 @@ def count_phrases(sentences: Iterable[str], vocabulary: Vocabulary) -> Phrases:
     levels = []
     seen: np.ndarray = np.ones(len(rows))
     for length in range(ORDER, 0, -1):
-        _, first, shorter, counts = np.unique_all(_hashes(rows, length)[1])
+        _, first, shorter, kinds = np.unique_all(_hashes(rows, length)[1])
         rows, seen = rows[first], np.bincount(shorter, seen)
         # Only START can come before START, so such a phrase keeps its sightings.
-        levels.append((length, rows, seen, np.where(rows[:, length - 1] == START, seen, counts), shorter))
+        levels.append((length, rows, seen, np.where(rows[:, length - 1] == START, seen, kinds), shorter))
 
     *longer, (_, rows, seen, counts, below) = levels
     probabilities = counts / counts.sum()
