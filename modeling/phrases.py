@@ -16,6 +16,7 @@ _SLOTS, _LOAD = 4, 0.75  # of a bucket, and entries for each slot
 _LEVELS, _ZERO, _STEP = 32, 12, 0.5  # a slot is 11 bits of its entry's hash, and 5 for a logarithm from -6 to 9.5
 _VALUES = np.pad((np.arange(_LEVELS, dtype=np.float32) - _ZERO) * _STEP, (0, (1 << 16) - _LEVELS))  # 0 if bits differ
 # Multiply-shift hashing: a phrase's hash is the sum of these times its words, last first, and one for its length.
+# Any odd, random-looking numbers would do (these are wyhash's), but stored tables depend on them.
 _FACTORS, _LENGTHS = np.array(
     [
         [0xA0761D6478BD642F, 0xE7037ED1A0B428DB, 0x8EBC6AF09C88C6E3, 0x589965CC75374CC3],
