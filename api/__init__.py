@@ -33,4 +33,4 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(_LAZY[name], __name__), name)
 
 
-register_post_import_hook(lambda _: import_module(".modeling", __name__), "transformers")
+register_post_import_hook(lambda _: import_module(".modeling.pretrained", __name__), "transformers")

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from lexgraft import STARTER
 from lexgraft.evaluation.report import Report
 from lexgraft.hub.cards import CARD, pack_card
-from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.core import Core
 from lexgraft.modeling.folders import find_folder, parse_address
 from lexgraft.modeling.loading import Folder, load_model
 from lexgraft.modeling.pack import ENGLISH, Manifest, Pack, check_new_language
@@ -34,7 +34,7 @@ def add_language(
     text: File | Sequence[File] = (),
     *,
     out: File,
-    model: Folder | LexgraftForTranslation = STARTER,
+    model: Folder | Core = STARTER,
     method: Literal["anchored", "rcsls"] | None = None,
     vectors: File | VectorSettings | None = None,
     adapter: AdapterKind = "checked",
@@ -72,7 +72,7 @@ def add_language(
 
 def save_pack(
     pack: Pack,
-    base: LexgraftForTranslation,
+    base: Core,
     folder: Path,
     summary: Sequence[str],
     datasets: Sequence[str],
@@ -94,7 +94,7 @@ def _vector_settings(method: str | None, vectors: File | VectorSettings | None) 
     return vectors if isinstance(vectors, VectorSettings) else VectorSettings(published=str(vectors))
 
 
-def _earlier(update: Folder, language: str, base: LexgraftForTranslation) -> Pack:
+def _earlier(update: Folder, language: str, base: Core) -> Pack:
     """The pack to start from, without the parts that do not fit this base."""
     folder = find_folder(update)
     pack, misfit = Pack.load(folder, None, base.english), Manifest.load(folder).misfit(base.identity())

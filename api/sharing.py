@@ -7,7 +7,7 @@ from typing import Any
 from lexgraft import STARTER
 from lexgraft.hub import finding
 from lexgraft.hub.repositories import check_whole, marker_of, own_files
-from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.core import Core
 from lexgraft.modeling.folders import find_folder
 from lexgraft.modeling.loading import Folder, load_model
 
@@ -27,6 +27,6 @@ def pull(repo_id: str, out: Folder | None = None, *, overwrite: bool = False, **
     return Path(out)
 
 
-def find_packs(model: Folder | LexgraftForTranslation = STARTER, language: str | None = None) -> list[finding.Found]:
+def find_packs(model: Folder | Core = STARTER, language: str | None = None) -> list[finding.Found]:
     """The packs on the Hub that load on this base."""
     return finding.find_packs(load_model(model).identity(), language)

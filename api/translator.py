@@ -7,7 +7,7 @@ import torch
 from tqdm.auto import tqdm
 
 from lexgraft import STARTER
-from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.core import Core
 from lexgraft.modeling.loading import Folder, load_model
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.texts import Result, Terms, translate_texts
@@ -18,7 +18,7 @@ class Translator:
 
     def __init__(
         self,
-        model: Folder | LexgraftForTranslation = STARTER,
+        model: Folder | Core = STARTER,
         packs: Iterable[Folder] = (),
         device: str | torch.device | None = None,
     ) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ModelCard
 
-from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.core import PACKS_FOLDER
 from lexgraft.modeling.folders import hub_errors, parse_address
-from lexgraft.modeling.model import PACKS_FOLDER
+from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.pack import MANIFEST
 
 from .cards import CARD, HERE, base_card, pack_card
@@ -85,7 +85,7 @@ def _card(folder: Path) -> ModelCard:
         return ModelCard.load(folder / CARD)
     if marker_of(folder) == MANIFEST:
         return pack_card(manifests[0])
-    return base_card(LexgraftForTranslation.from_pretrained(folder).identity(), [each.language for each in manifests])
+    return base_card(load_model(folder, device="cpu").identity(), [each.language for each in manifests])
 
 
 def _is_other(names: list[str], marker: str) -> bool:

@@ -4,7 +4,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from lexgraft.modeling import pack
-from lexgraft.modeling.model import PACKS_FOLDER, PHRASES_FILE, SPACE_FILE
+from lexgraft.modeling.core import PACKS_FOLDER, PHRASES_FILE, SPACE_FILE
 
 from .cards import CARD
 

@@ -1,13 +1,15 @@
-"""The model, its tokenizer, lexicons and packs. Importing this registers them with the Auto classes."""
+"""The model, its tokenizer, lexicons and packs. Only `pretrained` needs transformers, which is slow to import."""
 
-from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-from .config import LexgraftConfig
-from .model import LexgraftForTranslation
-from .tokenizer import LexgraftTokenizer
-
-AutoConfig.register(LexgraftConfig.model_type, LexgraftConfig)
-AutoModelForSeq2SeqLM.register(LexgraftConfig, LexgraftForTranslation)
-AutoTokenizer.register(LexgraftConfig, tokenizer_class=LexgraftTokenizer)
+if TYPE_CHECKING:
+    from .pretrained import LexgraftConfig, LexgraftForTranslation, LexgraftTokenizer
 
 __all__ = ["LexgraftConfig", "LexgraftForTranslation", "LexgraftTokenizer"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(".pretrained", __name__), name)

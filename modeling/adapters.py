@@ -42,12 +42,12 @@ class Adapter:
                 raise ValueError(f"The adapter's {name} does not fit this base.")
 
     def save(self, folder: Path) -> None:
-        from peft import LoraConfig  # slow to import
-
         rank = len(next(iter(self.factors.values()))[0])
-        config = LoraConfig(r=rank, lora_alpha=rank, base_model_name_or_path=NOT_FOR_PEFT, inference_mode=True)
-        config.target_modules = sorted(self.factors)  # given to the constructor, they would come in a set's order
-        config.save_pretrained(str(folder))
+        # Not by PEFT's `LoraConfig`, which takes seconds to import.
+        config = {"peft_type": "LORA", "r": rank, "lora_alpha": rank, "target_modules": sorted(self.factors)}
+        config |= {"base_model_name_or_path": NOT_FOR_PEFT, "inference_mode": True}
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
         sides = ((name, *side) for name, pair in self.factors.items() for side in zip("AB", pair, strict=True))
         save_file(
             {f"{_PREFIX}{name}.lora_{side}.weight": each.contiguous() for name, side, each in sides}, folder / WEIGHTS

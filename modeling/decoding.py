@@ -11,47 +11,51 @@ from torch.utils.weak import WeakTensorKeyDictionary
 from . import surface
 from .batching import NOTHING, Sentences
 from .calibration import PROBE, Ranges
+from .core import Core, Direction
 from .coverage import Coverage, worth_of
+from .embedding import Reader
 from .engine import Engine
 from .guards import OWED, Guards
 from .habits import corrections
-from .network import NEVER
+from .network import NEVER, Network
 from .pack import ENGLISH
+from .rest import Rest
 from .search import Hypothesis, SearchOptions, search
-from .shortlist import COMMON, NearWords, Shortlist, Sketch
+from .shortlist import COMMON, NearWords, Shortlist
 from .steps import Columns, Steps
 from .vocabulary import UNKNOWN, Vocabulary
 from .words import Word, is_literal
 
 if TYPE_CHECKING:
     from .graphs import Graphs
-    from .model import Direction, LexgraftForTranslation
 
 Decoded = list[tuple[list[Word], float, float]]  # best first, with a `Hypothesis`'s score and likelihood
 
 _SAMPLE_STEP = 307  # a prime, and less than a row of a usual matrix
 # A vocabulary belongs to one model. With its graphs stands the version of the weights that they hold.
 _GRAPHS: WeakKeyDictionary[Vocabulary, tuple[object, Graphs]] = WeakKeyDictionary()
-_SKETCHES = WeakTensorKeyDictionary()  # by output keys
+_RESTS = WeakTensorKeyDictionary()  # by output keys
+_CORRECTIONS: WeakKeyDictionary[Reader, np.ndarray] = WeakKeyDictionary()  # one with habits reads into one vocabulary
 
 
 class Decoding:
     """One call's searches. Threads may share it."""
 
-    def __init__(self, model: LexgraftForTranslation, direction: Direction, options: SearchOptions) -> None:
+    def __init__(self, model: Core, direction: Direction, options: SearchOptions) -> None:
         self.config, self.options, (self.reader, self.vocabulary, adapter) = model.config, options, direction
         self.common = min(COMMON, len(self.vocabulary)) if options.shortlist else len(self.vocabulary)
         is_compiled = options.int8 and options.shortlist and _can_be_traced(model)
         self.keys = model.keys_of(direction)
-        steps = Steps(model.network, self.keys, self.common, min(options.beams, self.common))
+        steps = Steps(model.network, self.keys, self.common, min(options.beams, self.common), self._rest(model.network))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
         # A greedy search has only the network's first choice, so no credit could change its mind.
         phrases = model.phrases if self.vocabulary.language == ENGLISH and options.beams > 1 else None
         self.phrases = phrases and phrases.within(len(self.vocabulary))
         self.covers = self.config.block_loops and options.beams > 1
-        habits = self.reader.lexicon.habits
-        self.factors = corrections(habits, self.vocabulary) if habits else np.ones(len(self.vocabulary), np.float32)
-        self.near = NearWords(self.vocabulary, self._nearest, self.config.copy_words)
+        if (habits := self.reader.lexicon.habits) and self.reader not in _CORRECTIONS:
+            _CORRECTIONS[self.reader] = corrections(habits, self.vocabulary)
+        self.factors = _CORRECTIONS[self.reader] if habits else np.ones(len(self.vocabulary), np.float32)
+        self.near = NearWords(self.vocabulary, self.engine.near, self.config.copy_words)
 
     @torch.inference_mode()
     def __call__(self, sources: Sequence[Sequence[Word]]) -> list[Decoded]:
@@ -59,7 +63,11 @@ class Decoding:
         batch = sentences.batch(range(len(sources)), self.keys)
         rows, table, mask = batch.source.numpy(), batch.table.float().numpy(), batch.mask.numpy()
         pointers = batch.pointers_in_a_row(self.config.copy_words).contiguous().numpy()
-        renderings = self._renderings(sentences, table)
+        # For each row of `table`, the ids that may stand for it: its spelling, its gloss, and any near words.
+        renderings = np.where(self.config.copy_words, sentences.pointers, NOTHING)
+        if self.covers or self.common < len(self.vocabulary):
+            near = self.near.of(list(sentences.distinct[self.reader]), table)
+            renderings = np.hstack([renderings, near.ids])
         wanted = np.where(rows[..., None] != NOTHING, renderings[rows], NOTHING)
         shortlist = Shortlist.build(self.common, wanted.reshape(len(rows), -1))
         pointed, ids = shortlist.columns_of(pointers), shortlist.all_ids(pointers.shape[1])
@@ -71,27 +79,15 @@ class Decoding:
             divided = [self.reader.divide(words) for words in sources]
             guards = Guards.start(divided, pointed, literal | (pointers >= len(self.vocabulary)))
         if self.covers:
-            worth = worth_of(renderings, self._cosines(renderings[:, 2:], table), table, self.vocabulary)
+            worth = worth_of(renderings, near.cosines, table, self.vocabulary)
             coverage = Coverage.start(shortlist.columns_of(wanted), worth[rows], ids.shape[1])
         start = self.engine.begin(table[rows], mask, pointers, self._columns(shortlist, pointed, ids, literal))
         found = search(self.engine, start, ids, mask.sum(-1).ravel(), guards, coverage, self.phrases, self.options)
         return [self._spelt(hypotheses, sentences.spellings(index)) for index, hypotheses in enumerate(found)]
 
-    def _renderings(self, sentences: Sentences, table: np.ndarray) -> np.ndarray:
-        """For each row of `table`, the ids that may stand for it: its spelling, its gloss, and any near words."""
-        copies = np.where(self.config.copy_words, sentences.pointers, NOTHING)
-        if not self.covers and self.common == len(self.vocabulary):
-            return copies
-        return np.hstack([copies, self.near.of(list(sentences.distinct[self.reader]), table)])
-
-    def _nearest(self, queries: np.ndarray) -> np.ndarray:
-        sketch = _SKETCHES.get(self.keys) or _SKETCHES.setdefault(self.keys, Sketch.of(self.keys))
-        return self.engine.near(queries, sketch)
-
-    def _cosines(self, ids: np.ndarray, table: np.ndarray) -> np.ndarray:
-        """Between the meaning in each row of `table` and that row's output words."""
-        width = self.config.vector_size
-        return np.matvec(self.keys[torch.from_numpy(ids), :width].float().numpy(force=True), table[:, :width])
+    def _rest(self, network: Network) -> Rest | None:
+        others = self.keys[self.common :, : network.head.project.out_features]
+        return (_RESTS.get(self.keys) or _RESTS.setdefault(self.keys, Rest.of(others))) if len(others) else None
 
     def _columns(self, shortlist: Shortlist, pointers: np.ndarray, ids: np.ndarray, owed: np.ndarray) -> Columns:
         """`owed` marks the pointers of words that the search should lean to."""
@@ -114,13 +110,13 @@ class Decoding:
         return decoded
 
 
-def _can_be_traced(model: LexgraftForTranslation) -> bool:
+def _can_be_traced(model: Core) -> bool:
     """The graphs know no GPU, no dropout, none of PEFT's layers, and nobody's hooks."""
     is_plain = model.device.type == "cpu" and not model.training and not hasattr(model, "peft_config")
     return is_plain and not any(each._forward_hooks or each._forward_pre_hooks for each in model.modules())
 
 
-def _graphs(model: LexgraftForTranslation, direction: Direction) -> Graphs:
+def _graphs(model: Core, direction: Direction) -> Graphs:
     from .graphs import Graphs  # slow to import, and `generate` needs none
 
     # All packs share the graphs into English. An adapter that writes its language moves the decoder's ranges far.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ CLOSENESS, KNOWN, SUPPORT = range(3)  # among the features. KNOWN is whether a w
 IS_WORD, IS_TITLE = 8, FEATURES - _SHAPE_FEATURES + Case.TITLE
 _STRANGER = "qqqqqq"
 _CACHED = 60_000  # words per reader, at 1.2 kB each
+_LOOKING_UP = Lock()  # threads would only share the GIL, and each build a lexicon's indexes
 
 
 class Entry(NamedTuple):
@@ -55,8 +57,9 @@ class Reader:
         keys = [fold(word.text) for word in words]
         # A full cache is replaced, not cleared, so that other threads keep theirs.
         entries = self._entries = self._entries if len(self._entries) < _CACHED else {}
-        if missing := [key for key in dict.fromkeys(keys) if key not in entries]:
-            entries.update(zip(missing, self._look_up(missing), strict=True))
+        with _LOOKING_UP:
+            if missing := [key for key in dict.fromkeys(keys) if key not in entries]:
+                entries.update(zip(missing, self._look_up(missing), strict=True))
         inputs = np.zeros((len(words), 2 * self.english.width + FEATURES), np.float16)
         inputs[:, :-_SHAPE_FEATURES] = [entries[key].row for key in keys]
         inputs[np.arange(len(words)), [case_of(word.text) - _SHAPE_FEATURES for word in words]] = 1

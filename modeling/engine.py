@@ -8,6 +8,7 @@ import numpy as np
 import optree
 import torch
 from torch import Tensor
+from torch.utils.weak import WeakTensorKeyDictionary
 
 from .linear import NO_LORA
 from .shortlist import Sketch
@@ -16,6 +17,8 @@ from .steps import Columns, Found, Last, Past, Source, Steps
 if TYPE_CHECKING:
     from .adapters import Adapter
     from .graphs import Graphs
+
+_SKETCHES = WeakTensorKeyDictionary()  # by output keys
 
 
 class Engine:
@@ -26,7 +29,9 @@ class Engine:
         self._lora = adapter.on(self._device, steps.keys.dtype) if adapter else NO_LORA
         self._decoder_adapter = None if all(name.startswith("encoder.") for name in self._lora) else adapter
 
-    def near(self, queries: np.ndarray, sketch: Sketch) -> np.ndarray:
+    def near(self, queries: np.ndarray) -> np.ndarray:
+        keys = self._steps.keys
+        sketch = _SKETCHES.get(keys) or _SKETCHES.setdefault(keys, Sketch.of(keys))
         return _to_numpy(self._run("near", None, partial(self._steps.near, sketch=sketch), queries))
 
     def encode(self, inputs: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
+import huggingface_hub  # which loads its parts when they are used
 
 HUB_OPTIONS = "subfolder", "revision", "token", "cache_dir", "local_files_only", "force_download"
 _ADDRESS = re.compile(r"(?P<repository>\w[\w.-]*/[\w.-]+)(?:/(?P<subfolder>[^@]+))?(?:@(?P<revision>.+))?")
@@ -38,7 +38,7 @@ def find_folder(name: str | PathLike[str], subfolder: str | None = None, **hub_o
     patterns = [prefix + pattern for pattern in ("*.json", "*.safetensors", "README.md")]
     with hub_errors(name, "is not a folder, and could not be fetched from the Hub"):
         options: dict[str, Any] = hub_options | {"revision": hub_options.get("revision") or revision}
-        return Path(snapshot_download(repository, allow_patterns=patterns, **options), prefix)
+        return Path(huggingface_hub.snapshot_download(repository, allow_patterns=patterns, **options), prefix)
 
 
 @contextmanager

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from .core import Core, Direction
 from .embedding import CLOSENESS, KNOWN, Entry, Reader
-from .generation import Translation, translate
-from .model import Direction, LexgraftForTranslation
 from .search import SearchOptions
 from .surface import in_capitals, in_sentence_case, is_shouted
+from .translation import Translation, translate
 from .words import Case, Word, case_of, fold, join, split, with_case
 
 _TERM = "\x1e"  # marks a word of a chosen translation in a source. No text splits into it
@@ -42,7 +42,7 @@ class Glossary:
 
 
 def translate_with_terms(
-    model: LexgraftForTranslation,
+    model: Core,
     direction: Direction,
     sources: Sequence[Sequence[Word]],
     options: SearchOptions,

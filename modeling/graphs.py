@@ -1,6 +1,5 @@
 """Functions of tensors, run by ONNX Runtime in int8. Each graph is made by calling its function on symbols."""
 
-import os
 from collections.abc import Callable, Hashable
 from threading import Lock
 from typing import Any
@@ -9,13 +8,8 @@ from weakref import WeakKeyDictionary
 import optree
 
 from .calibration import Ranges
+from .runtime import Program
 from .symbols import Graph
-
-# Its official builds report to Microsoft, and keep an id of the machine, unless they are told this before they load.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-import onnxruntime
-
-onnxruntime.disable_telemetry_events()  # in case it was loaded already, and for Windows' own tracing
 
 
 class Graphs:
@@ -32,23 +26,18 @@ class Graphs:
         """
         with self._lock:
             if name not in (made := self._made.setdefault(adapter or self, {})):
-                made[name] = self._compile(function, arguments, is_shared=adapter is None)
+                made[name] = self._compile(function, arguments)
         return made[name](arguments)
 
-    def _compile(self, function: Callable[..., Any], examples: Any, is_shared: bool) -> Callable[[Any], Any]:
+    def _compile(self, function: Callable[..., Any], examples: Any) -> Callable[[Any], Any]:
         graph = Graph(self._ranges)
         symbols = optree.tree_map(graph.input, examples)
         outputs, nesting = optree.tree_flatten(function(*symbols))
         names, tables = [symbol.name for symbol in optree.tree_leaves(symbols)], graph.tables
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # each batch has a core of its own
-        options.enable_mem_pattern = False  # it would plan anew for every shape
-        options.enable_cpu_mem_arena = is_shared  # or each adapter's graph would keep the memory of its largest batch
-        options.log_severity_level = 3
-        session = onnxruntime.InferenceSession(graph.serialise(outputs), options, providers=["CPUExecutionProvider"])
+        program = Program(graph.serialise(outputs), graph.weights)
 
         def run(arguments: Any) -> Any:
             inputs = dict(zip(names, optree.tree_leaves(arguments), strict=True))
-            return nesting.unflatten(session.run(None, inputs | tables))
+            return nesting.unflatten(program.run(inputs | tables))
 
         return run

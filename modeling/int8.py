@@ -1,17 +1,19 @@
 """A graph's forms of the products with weights: both sides are rounded to a byte."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 if TYPE_CHECKING:
     from .symbols import Symbol
 
 DOMAIN = "com.microsoft"  # of ONNX Runtime's own operations
-# On each side of 0, for a weight. On x86 CPUs that lack VNNI, sums of larger ones would overflow.
-_LEVELS = 127 if torch.cpu._is_vnni_supported() else 64
+_LEVELS = 127  # on each side of 0, for a weight
+_ROWS = 1024  # at a time, since a copy of all output words would stay in the heap
 
 
 def linear(x: Symbol, weight: Tensor, bias: Tensor | None = None, *lora: Tensor) -> Symbol:
@@ -27,22 +29,35 @@ def pick(ids: Symbol, weight: Tensor) -> tuple[Symbol, Symbol]:
     return codes.mT, scales[:, None]
 
 
+def look_up(ids: Symbol, table: Tensor, change: Callable[[Tensor], Tensor]) -> Symbol:
+    changed = torch.empty(len(table), change(table[:1]).shape[1], dtype=torch.half)
+    for rows, room in zip(table.split(_ROWS), changed.split(_ROWS), strict=True):
+        room.copy_(change(rows).detach())
+    return ids.graph.table(changed).then("Gather", ids).float()
+
+
 def linear_picked(x: Symbol, weight: Tensor, picked: tuple[Symbol, Symbol]) -> Symbol:
     return _multiply(x, x.graph.ranges.of(weight), _copies(weight), picked[0], 1.0) * picked[1]
 
 
 def _copies(matrix: Tensor) -> Tensor:
     """An input with outsize weights, such as a word's commonness, would take all the levels. It is shared out."""
-    sizes = matrix.detach().float().square().sum(0).sqrt()
+    sizes = torch.linalg.vector_norm(matrix.detach(), dim=0, dtype=torch.float32)
     return (sizes / sizes.median() / 2).long().clamp(min=1)
 
 
 def _rounded(matrix: Tensor, copies: Tensor) -> tuple[Tensor, Tensor]:
     """Its int8 codes [out, in and their copies], and the scale of each row."""
+    if len(matrix) > _ROWS:
+        parts = [_rounded(rows, copies) for rows in matrix.split(_ROWS)]
+        return torch.cat([codes for codes, _ in parts]), torch.cat([scales for _, scales in parts])
     shared = matrix.detach().float() / copies
     if len(again := torch.repeat_interleave(copies - 1)):
         shared = torch.cat([shared, shared[:, again]], 1)
-    scales = torch.maximum(shared.amax(1), -shared.amin(1)).clamp(min=1e-12) / _LEVELS
+    # An x86 CPU without VNNI adds the products of two neighbours in 16 bits, so their sum must fit the levels too.
+    padded = F.pad(shared, (0, shared.shape[1] % 2))
+    sums = padded[:, ::2] + padded[:, 1::2]
+    scales = torch.maximum(shared.abs().amax(1), sums.abs().amax(1)).clamp(min=1e-12) / _LEVELS
     return shared.div_(scales[:, None]).round_().to(torch.int8), scales
 
 

@@ -14,7 +14,7 @@ from xxhash import xxh3_128
 
 from . import endings
 from .morphology import Morphology, is_affix
-from .ngrams import NgramRows, Relatives, compact
+from .ngrams import NgramRows, Relatives, compact, rows_of
 from .storage import Arrays, Rows, WordList, map_arrays, part, unit, unpack_strings
 from .words import fold, has_letters
 
@@ -108,18 +108,13 @@ class Lexicon:
         unseen_keys = [keys[index] for index in unseen.tolist()]
 
         # Every word is a blend of known ones: itself, or its relatives.
-        rows, columns, weights = np.flatnonzero(known), places[known], np.ones(known.sum(), np.float32)
-        closeness = known.astype(np.float32)
+        blended = places.clip(min=0)[:, None].repeat(Relatives.KEPT, 1)
+        closeness, weights = known.astype(np.float32), np.zeros(blended.shape, np.float32)
+        weights[:, 0] = known
         if self.use_relatives and unseen_keys:
-            related, closeness[unseen] = self.relatives(unseen_keys)
-            rows = np.concatenate([rows, np.repeat(unseen, np.diff(related.indptr))])
-            columns, weights = (
-                np.concatenate([columns, related.indices]),
-                np.concatenate([weights, related.data]),
-            )
-        blend = csr_matrix((weights, (rows, columns)), shape=(len(keys), len(self.words)))
+            blended[unseen], weights[unseen], closeness[unseen] = self.relatives(unseen_keys)
 
-        vectors, translated, glosses = self.mean_of(blend)
+        vectors, translated, glosses = self.mean_of(blended, weights)
         agreement = np.linalg.norm(vectors, axis=1)
         if self.ngrams is not None and unseen_keys:
             sums, found = self.ngrams.sum(unseen_keys)
@@ -164,28 +159,30 @@ class Lexicon:
         places = np.argsort(-self.words.counts, kind="stable")[:_GLOSSES]
         return places, self.vectors_at(places), _FREQUENT * self.words.commonness(places)
 
-    def relatives(self, keys: Sequence[str]) -> tuple[csr_matrix, np.ndarray]:
-        """`Relatives.find`, with columns that are places in the word list."""
+    def relatives(self, keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`Relatives.find`, with places in the word list."""
         places, relatives = self._relatives
-        found, closeness = relatives.find(keys)
-        arrays = found.data, places[found.indices], found.indptr
-        return csr_matrix(arrays, shape=(len(keys), len(self.words))), closeness
+        found, weights, closeness = relatives.find(keys)
+        return places[found], weights, closeness
 
-    def mean_of(self, blend: csr_matrix) -> tuple[np.ndarray, np.ndarray, list[str]]:
-        """For blends [n, words] of known words: mean vectors, translated shares and likeliest glosses."""
+    def mean_of(self, places: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """For blends [n, k] of known words: mean vectors, translated shares and likeliest glosses."""
+        is_used = shares > 0
+        pointers = np.concatenate([[0], is_used.sum(1).cumsum()])
         if self.rows is not None:
-            weights, used = compact(blend)
-            return weights @ self.rows[used], weights @ np.ones(len(used)), [""] * blend.shape[0]
+            used, columns = np.unique(places[is_used], return_inverse=True)
+            blend = csr_matrix((shares[is_used], columns, pointers), shape=(len(places), len(used)))
+            return blend @ self.rows[used], shares.sum(1), [""] * len(places)
+        blend = csr_matrix((shares[is_used], places[is_used], pointers), shape=(len(places), len(self.words)))
         assert self.evidence is not None and self.english is not None
         senses, used = compact(blend @ self.evidence.matrix)
         senses.sort_indices()
         glosses = [self.evidence.glosses[index] for index in used]
         translated = senses @ np.ones(len(used), np.float32)
         vectors = senses @ self.english.meanings([fold(gloss) for gloss in glosses])
-        rows = np.repeat(np.arange(len(translated)), np.diff(senses.indptr))
         words = ["" if gloss in endings.FORMS else gloss for gloss in glosses]
         weights = senses.data * np.array([bool(word) for word in words], bool)[senses.indices]
-        ranked = np.pad(senses.indices[np.lexsort((-weights, rows))], (0, 1))[senses.indptr[:-1]]
+        ranked = np.concatenate([senses.indices[np.lexsort((-weights, rows_of(senses)))], [0]])[senses.indptr[:-1]]
         likeliest = [words[best] if share else "" for best, share in zip(ranked, translated, strict=True)]
         return vectors / np.maximum(translated[:, None], 1e-9), translated, likeliest
 

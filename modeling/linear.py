@@ -1,6 +1,6 @@
 """The linear layer that the model is made of, and the products that a graph does in its own way."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -22,6 +22,12 @@ class Linear(nn.Linear):
 def adapted(x: Tensor, weight: Tensor, bias: Tensor | None, a: Tensor, b: Tensor) -> Tensor:
     y = F.linear(x, weight, bias)
     return y + F.linear(F.linear(x, a.to(y.dtype)), b.to(y.dtype))
+
+
+@wrap_torch_function(lambda ids, *_: (ids,))
+def look_up(ids: Tensor, table: Tensor, change: Callable[[Tensor], Tensor]) -> Tensor:
+    """Some rows of a table, each changed alike. A graph changes the whole table, once."""
+    return change(F.embedding(ids, table))
 
 
 @wrap_torch_function(lambda ids, weight: (ids,))

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from math import inf, log
 
 _SHORTEST = 3  # letters in a stem; one more if it is a word less its ending
 _ENDING = 2  # letters that a listed form may lose: hestur gives hest-inum
 _AFFIX = 7
 _LONGEST = 40
+_CACHED = 1 << 14  # beginnings and ends of words
 # Costs are in nats.
 _LETTER = 2.2  # to spell out what nothing explains
 _UNEXPLAINED = 4.0
@@ -52,6 +54,7 @@ class Morphology:
     def _set_affixes(self, counts: Mapping[str, float]) -> None:
         total = 2 * sum(counts.values())  # a word has two ends, and one is often bare
         self.affixes = {affix: log(total / count) for affix, count in counts.items() if count}
+        self._beside = lru_cache(_CACHED)(self._analyse_rest)
 
     def _analyse(self, key: str) -> list[str]:
         if len(key) > _LONGEST:
@@ -66,7 +69,7 @@ class Morphology:
                     best = min(best, (cost + before[0] + after[0], [*before[1], word, *after[1]]))
         return best[1]
 
-    def _beside(self, rest: str, affix: str) -> Analysis:
+    def _analyse_rest(self, rest: str, affix: str) -> Analysis:
         if not rest:
             return 0, []
         best = min(self.affixes.get(affix, inf), _UNEXPLAINED + _LETTER * len(rest)), [affix]

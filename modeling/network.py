@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from .architecture import Architecture
 from .batching import NOTHING, SHAPES
-from .config import LexgraftConfig
 from .embedding import FEATURES
 from .layers import DecoderLayer, EncoderLayer, KeysValues, Places
-from .linear import Linear, Lora
+from .linear import Linear, Lora, look_up
 from .vocabulary import TRAITS, UNKNOWN
 
 # Features run from 0 to 1. At this scale a few of them weigh as much as a word vector.
@@ -32,12 +32,12 @@ class Memory(NamedTuple):
     copies: Tensor | None  # [B, S, decoder width]: what a word that was copied from there brings along, likewise
 
 
-def key_width(config: LexgraftConfig) -> int:
+def key_width(config: Architecture) -> int:
     return config.vector_size + TRAITS * config.word_features
 
 
 class Encoder(nn.Module):
-    def __init__(self, config: LexgraftConfig) -> None:
+    def __init__(self, config: Architecture) -> None:
         super().__init__()
         width, self.vector_size = config.encoder_hidden_size, config.vector_size
         self.inputs = 2 * config.vector_size + FEATURES if config.word_features else config.vector_size
@@ -58,7 +58,7 @@ class Encoder(nn.Module):
 
 
 class Decoder(nn.Module):
-    def __init__(self, config: LexgraftConfig) -> None:
+    def __init__(self, config: Architecture) -> None:
         super().__init__()
         width, source_width = config.decoder_hidden_size, config.encoder_hidden_size
         self.scale = config.vector_size**0.5
@@ -71,11 +71,14 @@ class Decoder(nn.Module):
 
     def embed_words(self, ids: Tensor, keys: Tensor, memory: Memory, lora: Lora) -> Tensor:
         """[B, n] ids as inputs. One that could have been copied also brings the states of where it stood."""
-        vectors = F.embedding(torch.where(ids < len(keys), ids, UNKNOWN), keys[:, : self.embed.in_features])
-        x = self.embed((vectors * self.scale).to(self.norm.weight.dtype), lora)
+        x = look_up(
+            torch.where(ids < len(keys), ids, UNKNOWN),
+            keys[:, : self.embed.in_features],
+            lambda vectors: self.embed((vectors * self.scale).to(self.norm.weight.dtype), lora),
+        )
         if memory.copies is not None:
             places = torch.maximum(*(ids[..., None] == memory.pointers[:, None]).float().chunk(2, -1))
-            shares = places / places.sum(-1, keepdim=True).clamp(min=1)
+            shares = places / places.sum(-1, keepdim=True).clamp(min=1.0)
             x = x + shares.to(memory.copies.dtype) @ memory.copies
         return x
 
@@ -101,7 +104,7 @@ class Head(nn.Module):
 
     POINTER_WIDTH = 128
 
-    def __init__(self, config: LexgraftConfig) -> None:
+    def __init__(self, config: Architecture) -> None:
         super().__init__()
         width = config.decoder_hidden_size
         self.project = Linear(width, key_width(config), bias=False)  # the paper's G

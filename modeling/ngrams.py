@@ -11,7 +11,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from .storage import Rows
 
-_AT_ONCE = 20_000  # words; hashing takes 3 kB for each
+_AT_ONCE = 4000  # words; hashing takes 1 kB for each
 _FNV_OFFSET, _FNV_PRIME = np.uint32(2166136261), np.uint32(16777619)
 
 
@@ -21,29 +21,32 @@ def count_ngrams(words: Sequence[str], shortest: int, longest: int, buckets: int
         parts = (words[start : start + _AT_ONCE] for start in range(0, len(words), _AT_ONCE))
         return vstack([count_ngrams(part, shortest, longest, buckets) for part in parts], format="csr")
     data = np.frombuffer("".join(f"<{word}>" for word in words).encode(), dtype=np.int8)
-    signed = data.astype(np.uint32)  # fastText sign-extends its bytes
     starts = np.flatnonzero((data & -64) != -128)  # of characters
-    widths = np.diff(starts, append=len(data))
     lengths = np.array([len(word) + 2 for word in words], dtype=np.int64)
-    owners = np.repeat(np.arange(len(words)), lengths)
-    ends = np.cumsum(lengths)[owners]
+    ends, sizes = lengths.cumsum(), np.arange(1, longest + 1)
+    edges = np.concatenate([starts, np.full(longest + 1, len(data))])
+    widths, signed = edges[1:] - edges[:-1], data.astype(np.uint32)  # fastText sign-extends its bytes
+    bytes_at = [signed.take(edges[:-1] + byte, mode="clip") for byte in range(widths.max())]
 
-    # All n-grams grow together, one character a round; `last` is where each now ends.
-    last = np.arange(len(starts))
-    hashes = np.full(len(starts), _FNV_OFFSET)
-    rows, columns = [], []
-    for size in range(1, longest + 1):
-        for byte in range(widths.max(initial=0)):
-            mixed = (hashes ^ signed.take(starts[last] + byte, mode="clip")) * _FNV_PRIME
-            hashes = np.where(widths[last] > byte, mixed, hashes)
-        room = last + 1 < ends[last]
-        if size >= shortest:
-            kept = slice(None) if size > 1 else room & np.roll(room, 1)  # not "<" or ">" alone
-            rows.append(owners[last][kept])
-            columns.append(hashes[kept] % buckets)
-        last, hashes = last[room] + 1, hashes[room]
-    cells = np.concatenate(rows), np.concatenate(columns)
-    return csr_matrix((np.ones(len(cells[0]), np.float32), cells), shape=(len(words), buckets))
+    # The n-grams that start at each character grow together, by one more a round.
+    hashes, grown = np.full(len(starts), _FNV_OFFSET), np.empty((len(starts), longest), np.uint32)
+    for size in range(longest):
+        last = slice(size, size + len(starts))
+        for byte, values in enumerate(bytes_at):
+            hashes = np.where(widths[last] > byte, (hashes ^ values[last]) * _FNV_PRIME, hashes)
+        grown[:, size] = hashes
+    kept = (sizes >= shortest) & (sizes <= (ends.repeat(lengths) - np.arange(len(starts)))[:, None])
+    kept[ends - lengths, 0] = kept[ends - 1, 0] = False  # "<" and ">" alone
+    pointers = np.concatenate([[0], kept.cumsum()[ends * longest - 1]])
+    arrays = np.ones(pointers[-1], np.float32), (grown[kept] % buckets).astype(np.int32), pointers.astype(np.int32)
+    counts = csr_matrix(arrays, shape=(len(words), buckets))
+    counts.sum_duplicates()
+    return counts
+
+
+def rows_of(matrix: csr_matrix) -> np.ndarray:
+    """The row of each stored value."""
+    return np.arange(matrix.shape[0]).repeat(matrix.indptr[1:] - matrix.indptr[:-1])
 
 
 def compact(matrix: csr_matrix) -> tuple[csr_matrix, np.ndarray]:
@@ -62,10 +65,12 @@ class NgramRows:
 
     def sum(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """The sum of each word's rows, and the share of its n-grams that have one."""
-        counts, used = compact(count_ngrams(words, *self.shape.tolist()))
-        places = np.searchsorted(self.buckets, used).clip(max=len(self.buckets) - 1)
-        kept = self.buckets[places] == used
-        return counts[:, kept] @ self.rows[places[kept]], counts @ kept / (counts @ np.ones(len(used))).clip(min=1)
+        counts = count_ngrams(words, *self.shape.tolist())
+        (places, is_kept), rows = _find(self.buckets, counts.indices), rows_of(counts)
+        used, columns = np.unique(places * is_kept, return_inverse=True)
+        kept = csr_matrix((counts.data * is_kept, columns, counts.indptr), shape=(len(words), len(used)))
+        found, total = (np.bincount(rows, each.data, len(words)) for each in (kept, counts))
+        return kept @ self.rows[used], found / total.clip(min=1)
 
 
 class Relatives:
@@ -81,38 +86,44 @@ class Relatives:
         self.words = np.array(words, dtype=object)
         counts = count_ngrams(words, *self.SHAPE)
         spread = np.bincount(counts.indices, minlength=counts.shape[1])
+        # The n-grams that the words have, and then one that stands for all others.
+        self.buckets = np.flatnonzero(spread).astype(np.int32)
+        counts.indices = (np.cumsum(spread > 0, dtype=np.int32) - 1)[counts.indices]
+        spread = np.pad(spread[self.buckets], (0, 1))
         self.rarity = (np.log((len(words) + 2) / (spread + 1)) * (spread <= self.COMMON)).astype(np.float32)
-        self.index = self._weigh(counts).T.tocsr()
+        arrays = self._weigh(counts, counts.indices), counts.indices, counts.indptr
+        self.index = csr_matrix(arrays, shape=(len(words), len(spread))).T.tocsr()
+        self.index.eliminate_zeros()
 
-    def find(self, words: Sequence[str]) -> tuple[csr_matrix, np.ndarray]:
-        """Weights [words, known] that sum to 1 or 0, and the best match's closeness. None matches itself."""
-        queries, used = compact(self._weigh(count_ngrams(words, *self.SHAPE)))  # the product copies its operands
-        found = sp_matmul_topn(queries, self.index[used], top_n=self.CANDIDATES).tocoo()
-        alike = cpdist(
-            np.array(words, dtype=object)[found.row],
-            self.words[found.col],
-            scorer=Indel.normalized_similarity,
-        )
-        slots = found.row, np.arange(found.nnz) - np.searchsorted(found.row, found.row)
+    def find(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Known words [words, KEPT], weights that sum to 1 or 0, and the best one's closeness. None matches itself."""
+        counts = count_ngrams(words, *self.SHAPE)
+        places, is_known = _find(self.buckets, counts.indices)
+        places[~is_known] = len(self.buckets)
+        used, columns = np.unique(places, return_inverse=True)  # the product copies its operands
+        queries = csr_matrix((self._weigh(counts, places), columns, counts.indptr), shape=(len(words), len(used)))
+        found = sp_matmul_topn(queries, self.index[used], top_n=self.CANDIDATES)
+        rows, texts = rows_of(found), np.array(words, dtype=object)
+        alike = cpdist(texts[rows], self.words[found.indices], scorer=Indel.normalized_similarity)
+        slots = rows, np.arange(found.nnz) - found.indptr[rows]
         scores = np.zeros((len(words), self.CANDIDATES), np.float32)
         known = np.zeros(scores.shape, np.int64)
         scores[slots] = (found.data + alike) / 2 * (alike < 1)
-        known[slots] = found.col
+        known[slots] = found.indices
 
-        best = np.argsort(-scores, axis=1, kind="stable")[:, : self.KEPT]
-        scores, known = np.take_along_axis(scores, best, 1), np.take_along_axis(known, best, 1)
+        best = np.arange(len(words))[:, None], np.argsort(-scores, axis=1, kind="stable")[:, : self.KEPT]
+        scores, known = scores[best], known[best]
         weights = np.exp(self.SHARPNESS * (scores - scores[:, :1])) * (scores > 0)
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        pointers = np.arange(len(words) + 1) * self.KEPT
-        matrix = csr_matrix((weights.ravel(), known.ravel(), pointers), shape=(len(words), len(self.words)))
-        matrix.eliminate_zeros()
-        return matrix, scores[:, 0]
+        return known, weights, scores[:, 0]
 
-    def _weigh(self, counts: csr_matrix) -> csr_matrix:
-        """Unit tf-idf rows."""
-        weights = self.rarity[counts.indices]
-        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        norms = np.sqrt(np.bincount(rows, weights**2)).clip(min=1e-9)
-        counts.data = (weights / norms[rows]).astype(np.float32)
-        counts.eliminate_zeros()
-        return counts
+    def _weigh(self, counts: csr_matrix, places: np.ndarray) -> np.ndarray:
+        """The values of unit tf-idf rows, for n-grams at those `places` among the buckets."""
+        weights, rows = self.rarity[places], rows_of(counts)
+        return weights / np.sqrt(np.bincount(rows, weights**2)).clip(min=1e-9).astype(np.float32)[rows]
+
+
+def _find(buckets: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Places in the ascending `buckets`, and which of them are true."""
+    places = np.searchsorted(buckets, wanted).clip(max=len(buckets) - 1)
+    return places, buckets[places] == wanted

@@ -14,7 +14,9 @@ ORDER = 4  # words in the longest phrase
 ANY = START  # no phrase ends with START, so in that place it stands for every word
 _SLOTS, _LOAD = 4, 0.75  # of a bucket, and entries for each slot
 _LEVELS, _ZERO, _STEP = 32, 12, 0.5  # a slot is 11 bits of its entry's hash, and 5 for a logarithm from -6 to 9.5
-_VALUES = np.pad((np.arange(_LEVELS, dtype=np.float32) - _ZERO) * _STEP, (0, (1 << 16) - _LEVELS))  # 0 if bits differ
+_VALUES = np.pad((np.arange(_LEVELS, dtype=np.float32) - _ZERO) * _STEP, (0, 1))  # the last is for when bits differ
+_IN_EACH_SLOT = np.uint64(0x0001_0001_0001_0001)
+_ONES = np.ones(ORDER * _SLOTS, np.float32)
 # Multiply-shift hashing: a phrase's hash is the sum of these times its words, last first, and one for its length.
 # Any odd, random-looking numbers would do (these are wyhash's), but stored tables depend on them.
 _FACTORS, _LENGTHS = np.array(
@@ -24,12 +26,12 @@ _FACTORS, _LENGTHS = np.array(
     ],
     np.uint64,
 )
+_CONTEXTS = _FACTORS[1:, None] * np.tri(ORDER, dtype=np.uint64).T[1:]
 
 
 def hash_contexts(before: np.ndarray) -> np.ndarray:
-    """[..., ORDER]: of none, one and more of the words `before` [..., ORDER - 1], whose last comes first."""
-    terms = before.astype(np.uint64, copy=False) * _FACTORS[1:]
-    return np.cumulative_sum(terms, axis=-1, include_initial=True) + _LENGTHS
+    """[..., ORDER]: of none, one and more of the words `before`, whose last comes first. START adds nothing."""
+    return before.astype(np.uint64) @ _CONTEXTS[: before.shape[-1]] + _LENGTHS
 
 
 def hash_phrases(contexts: np.ndarray, words: np.ndarray | int) -> np.ndarray:
@@ -65,20 +67,19 @@ class Phrases:
 
     def fit(self, written: np.ndarray, words: np.ndarray) -> np.ndarray:
         """The log of how much likelier `words` [..., k] are after the ids `written` [..., t] than anywhere."""
-        before = written[..., :-ORDER:-1]
-        ids = np.full((*words.shape[:-1], ORDER + words.shape[-1]), START, np.uint64)  # the context, `words` and ANY
-        ids[..., : before.shape[-1]], ids[..., ORDER - 1 : -1] = before, words
+        before, count = written[..., :-ORDER:-1], words.shape[-1]
+        ids = np.concatenate([words, np.zeros_like(words[..., :1]), before], -1)  # ANY is 0
         ids[ids >= self.words] = UNKNOWN
-        contexts = hash_contexts(ids[..., : ORDER - 1])
-        buckets, marks = self._places(hash_phrases(contexts[..., None, :], ids[..., ORDER - 1 :, None]))
-        levels = self.slots.take(buckets, axis=0) ^ marks.repeat(_SLOTS).reshape(*marks.shape, _SLOTS)
-        sums = np.einsum("...ij->...", _VALUES.take(levels))
+        contexts = hash_contexts(ids[..., count + 1 :])
+        buckets, marks = self._places(hash_phrases(contexts[..., None, :], ids[..., : count + 1, None]))
+        levels = self.slots.view(np.uint64).take(buckets) ^ marks * _IN_EACH_SLOT  # a bucket's slots all at once
+        sums = _VALUES.take(levels.view(np.uint16), mode="clip") @ _ONES
         return sums[..., :-1] + sums[..., -1:]
 
     def _places(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The buckets, and the bits that tell their entries apart."""
         buckets = (hashes >> 32) * len(self.slots) >> 32
-        return buckets.view(np.int64), (hashes >> 21).astype(np.uint16) * _LEVELS
+        return buckets.view(np.int64), hashes >> 16 & (1 << 16) - _LEVELS
 
     def save(self, path: Path) -> None:
         save_file({"slots": self.slots, "words": np.array(self.words)}, path)

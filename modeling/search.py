@@ -1,6 +1,7 @@
 """Beam search over words. With one beam it is greedy. The engine does the arithmetic, and this keeps the books."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import optree
 from .coverage import Coverage
 from .engine import Engine
 from .guards import Guards
-from .phrases import Phrases
+from .phrases import ORDER, Phrases
 from .steps import Last, Past, Source
 from .vocabulary import END, START
 
@@ -129,10 +130,11 @@ def _credit(beams: _Beams, ids: np.ndarray, columns: np.ndarray, phrases: Phrase
     if beams.coverage:
         credit += beams.coverage.gains(columns)
     if phrases:
-        credit += _PHRASE_WEIGHT * phrases.fit(ids[rows, beams.columns], ids[rows, columns])
+        credit += _PHRASE_WEIGHT * phrases.fit(ids[rows, beams.columns[..., -ORDER:]], ids[rows, columns])
     return credit
 
 
+@lru_cache(256)
 def _each_itself(sentences: int, hypotheses: int) -> np.ndarray:
     return np.eye(hypotheses, dtype=bool)[None].repeat(sentences, 0)
 

@@ -1,6 +1,8 @@
 """The words that a search chooses from: the commonest, and for each sentence those near to its own words."""
 
+import math
 from collections.abc import Callable, Sequence
+from itertools import batched
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,10 +13,11 @@ from .batching import NOTHING
 from .vocabulary import START, TRAITS, UNKNOWN, Vocabulary
 from .words import Word, fold
 
-COMMON = 2048  # words that are always there
+COMMON = 512  # words that are always there
 NEAR = 12  # for each source word
 _FREQUENT = 0.25  # how much commonness counts beside nearness
 _SKETCHED, _SAMPLED = 160, 6000  # dimensions, and the words that they are fitted to
+_ALIGNED = 16  # a product is twice as fast if its columns are a multiple of this
 _ROWS = 64  # at a time: few enough for their scores to stay in cache
 
 
@@ -27,10 +30,10 @@ class Shortlist(NamedTuple):
     @classmethod
     def build(cls, common: int, wanted: np.ndarray) -> Self:
         """`wanted` [B, any] are ids."""
-        ids = np.sort(np.concatenate([wanted, np.full((len(wanted), 1), NOTHING)], 1))
+        ids = np.sort(np.concatenate([wanted, np.full((len(wanted), _ALIGNED), NOTHING)], 1))
         ids[:, 1:][ids[:, 1:] == ids[:, :-1]] = NOTHING
         ids = np.sort(np.where(ids < common, NOTHING, ids))[:, ::-1]
-        return cls(common, ids[:, : max((ids != NOTHING).sum(1).max(), 1)])
+        return cls(common, ids[:, : max(math.ceil((ids != NOTHING).sum(1).max() / _ALIGNED), 1) * _ALIGNED])
 
     def columns_of(self, ids: np.ndarray) -> np.ndarray:
         """Of listed `ids` [B, ...]. NOTHING has START's."""
@@ -38,8 +41,8 @@ class Shortlist(NamedTuple):
         return np.where(ids < self.common, ids.clip(min=START), self.common + beyond)
 
     def all_ids(self, pointers: int) -> np.ndarray:
-        """[B, columns]: those of the pointers too, which are never chosen."""
-        ids = np.full((len(self.ids), self.common + self.ids.shape[1] + pointers), UNKNOWN)
+        """[B, columns]: those of the rest and the pointers too, which are never chosen."""
+        ids = np.full((len(self.ids), self.common + self.ids.shape[1] + 1 + pointers), UNKNOWN)
         ids[:, : self.common] = np.arange(self.common)
         ids[:, self.common :][:, : self.ids.shape[1]] = np.where(self.ids == NOTHING, UNKNOWN, self.ids)
         return ids
@@ -61,23 +64,31 @@ class Sketch(NamedTuple):
         return cls(basis, keys @ basis.T)
 
 
+class Near(NamedTuple):
+    ids: np.ndarray  # [..., NEAR]
+    cosines: np.ndarray  # the same, with the source word's meaning
+
+
 class NearWords:
     """Finds the output words nearest to source words, once for each. If the model `copies`, none is a literal."""
 
     def __init__(self, vocabulary: Vocabulary, nearest: Callable[[np.ndarray], np.ndarray], copies: bool) -> None:
         self._vocabulary, self._nearest, self._copies = vocabulary, nearest, copies
-        self._found: dict[str, np.ndarray] = {}
+        self._found: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
-    def of(self, words: Sequence[Word], table: np.ndarray) -> np.ndarray:
-        """[words, NEAR] ids. `table` has the words' inputs."""
-        keys, width = [fold(word.text) for word in words], self._vocabulary.lexicon.width
+    def of(self, words: Sequence[Word], table: np.ndarray) -> Near:
+        """`table` has the words' inputs."""
+        keys = [fold(word.text) for word in words]
         missing = {key: row for row, key in enumerate(keys) if key not in self._found}
-        inputs = table[list(missing.values())]
-        queries = np.zeros((len(missing), width + TRAITS), np.float32)
-        queries[:, :width] = inputs[:, :width] + inputs[:, width : 2 * width]  # meaning and spelling
-        queries[:, width] = _FREQUENT
-        if missing:
-            ids = np.concatenate([self._nearest(queries[at : at + _ROWS]) for at in range(0, len(missing), _ROWS)])
-            ids[self._vocabulary.is_literal[ids] & self._copies] = NOTHING
-            self._found.update(zip(missing, ids, strict=True))
-        return np.array([self._found[key] for key in keys])
+        for some in batched(missing, _ROWS, strict=False):
+            ids, cosines = self._find(table[[missing[key] for key in some]])
+            self._found.update(zip(some, zip(ids, cosines, strict=True), strict=True))
+        return Near(*map(np.array, zip(*(self._found[key] for key in keys), strict=True)))
+
+    def _find(self, inputs: np.ndarray) -> Near:
+        width = self._vocabulary.lexicon.width
+        meanings, queries = inputs[:, :width], np.zeros((len(inputs), width + TRAITS), np.float32)
+        queries[:, :width], queries[:, width] = meanings + inputs[:, width : 2 * width], _FREQUENT
+        ids = self._nearest(queries)
+        cosines = np.matvec(self._vocabulary.keys_of(ids.ravel()).reshape(*ids.shape, -1)[..., :width], meanings)
+        return Near(np.where(self._vocabulary.is_literal[ids] & self._copies, NOTHING, ids), cosines)

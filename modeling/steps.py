@@ -9,7 +9,8 @@ from torch.nn import functional as F
 
 from .layers import KeysValues, Places
 from .linear import Lora, linear_picked, pick
-from .network import Memory, Network
+from .network import NEVER, Memory, Network
+from .rest import Rest
 from .shortlist import NEAR, Sketch
 from .topk import top
 from .vocabulary import END, START
@@ -18,12 +19,12 @@ Array = Any  # NumPy's to the search, and a tensor to the network
 
 
 class Columns(NamedTuple):
-    """A step scores F common words, then C that are listed for the sentence, then its 2S pointers."""
+    """A step scores F common words, then C that are listed for the sentence, the rest as one, and its 2S pointers."""
 
     listed: Array  # [B, C]: rows of the keys
     bias: Array  # [B, 1, C]: NEVER for padding, and for words that can only be copied
     pointers: Array  # [B, 1, 2S]: the column of the word that each pointer writes
-    weights: Array  # [B, 1, F + C + 2S]: factors on the probabilities, 0 for what is no word to write
+    weights: Array  # [B, 1, F + C + 1 + 2S]: factors on the probabilities, 0 for what is no word to write
 
 
 class Source(NamedTuple):
@@ -59,6 +60,7 @@ class Steps:
     keys: Tensor  # [V, key width]: of all output words
     common: int  # F
     beams: int
+    rest: Rest | None  # of the words beyond F, if there are any
 
     @property
     def head_keys(self) -> Tensor:
@@ -92,7 +94,9 @@ class Steps:
         queries = head.project(hidden, lora)
         common = F.linear(queries, self.head_keys[: self.common])
         listed = linear_picked(queries, self.head_keys, listed_keys) + columns.bias.to(queries.dtype)
-        probs = torch.cat([common, listed, head.pointer_logits(hidden, memory, lora)], -1).softmax(-1, torch.float32)
+        rest = self.rest.logit(queries) if self.rest else queries[..., :1] * 0.0 + NEVER
+        logits = torch.cat([common, listed, rest, head.pointer_logits(hidden, memory, lora)], -1)
+        probs = logits.softmax(-1, torch.float32)
         ending = probs[..., END : END + 1].clone()
         if head.copies:  # a word's probability is that of its column and of its pointers together
             pointing = probs[..., -columns.pointers.size(-1) :].clone()

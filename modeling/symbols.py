@@ -15,10 +15,11 @@ from xxhash import xxh3_64_hexdigest
 from . import int8
 from .attention import attend, rotate, speeds
 from .calibration import Ranges
-from .linear import adapted, linear_picked, pick
+from .linear import adapted, linear_picked, look_up, pick
 from .topk import top
 
 _OPSETS = {"": 23, int8.DOMAIN: 1}
+_LARGE = 1 << 14  # bytes
 _END = np.iinfo(np.int64).max
 
 
@@ -26,6 +27,7 @@ class Graph:
     def __init__(self, ranges: Ranges) -> None:
         self.ranges = ranges
         self.tables: dict[str, np.ndarray] = {}  # constants that are given to every run, to spare copying them
+        self.weights: dict[str, np.ndarray] = {}  # large constants, which are kept out of the protobuf for the same end
         self._shape: Symbol | None = None
         self._proto = onnx.GraphProto(name="lexgraft")
         self._constants: set[str] = set()
@@ -66,7 +68,13 @@ class Graph:
         # Equal constants get one name, so that the runtime can do equal work once.
         if (name := f"{array.dtype}{array.shape}{xxh3_64_hexdigest(array.tobytes())}") not in self._constants:
             self._constants.add(name)
-            self._proto.initializer.append(numpy_helper.from_array(array, name))
+            if array.nbytes < _LARGE:
+                self._proto.initializer.append(numpy_helper.from_array(array, name))
+            else:
+                self.weights[name], kind = array, helper.np_dtype_to_tensor_dtype(array.dtype)
+                stub = self._proto.initializer.add(name=name, data_type=kind, dims=array.shape)
+                stub.data_location = stub.EXTERNAL
+                stub.external_data.add(key="location", value="memory")
         return name
 
 
@@ -139,8 +147,8 @@ class Symbol:
     def sum(self, axis: int, keepdim: bool) -> Symbol:
         return self.then("ReduceSum", [axis], keepdims=keepdim)
 
-    def clamp(self, min: int) -> Symbol:
-        return self.then("Max", np.float32(min))
+    def clamp(self, min: Any = None, max: Any = None) -> Symbol:
+        return self.then("Clip", min, max)
 
     def argmax(self, axis: int) -> Symbol:
         return self.then("ArgMax", axis=axis, keepdims=0)
@@ -193,6 +201,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     torch.maximum: lambda x, y: x.then("Max", y),
     torch.where: lambda condition, x, y: condition.then("Where", x, y),
     adapted: int8.linear,
+    look_up: int8.look_up,
     pick: int8.pick,
     linear_picked: int8.linear_picked,
     rotate: _rotate,

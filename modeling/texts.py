@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
+from .core import Core
 from .devices import collector_paused
-from .generation import Translation, translate
 from .glossary import Glossary, translate_with_terms
-from .model import LexgraftForTranslation
 from .search import SearchOptions
 from .sentences import check_segmented, pieces
+from .translation import Translation, translate
 from .words import Word, join
 
 Terms = Mapping[str, str] | Glossary
@@ -26,7 +26,7 @@ class Result(NamedTuple):
 
 @collector_paused()
 def translate_texts(
-    model: LexgraftForTranslation,
+    model: Core,
     texts: Sequence[str],
     source: str,
     target: str,

@@ -12,6 +12,7 @@ from .words import Case, case_of, fold, has_letters, is_literal, romanise
 
 START, END, UNKNOWN = range(3)
 TRAITS = 4  # columns of a key after the word's vector
+_AT_ONCE = 1024  # keys
 
 
 class Vocabulary:
@@ -22,12 +23,18 @@ class Vocabulary:
         self.lexicon = lexicon
         self._places = np.argsort(-lexicon.words.counts, kind="stable")[:size]
         self._tokens = [f"<{language}>", "</s>", "<unk>"]
-        self.spellings = self._tokens + [lexicon.words.spellings[place] for place in self._places]
-        self.ids = {fold(word): index for index, word in enumerate(self.spellings) if index > UNKNOWN}
         self._copies: dict[tuple[torch.device, torch.dtype], torch.Tensor] = {}
 
     def __len__(self) -> int:
-        return len(self.spellings)
+        return len(self._tokens) + len(self._places)
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        return self._tokens + [self.lexicon.words.spellings[place] for place in self._places.tolist()]
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {fold(word): index for index, word in enumerate(self.spellings) if index > UNKNOWN}
 
     def knows(self, key: str) -> bool:
         return key in self.ids
@@ -36,7 +43,9 @@ class Vocabulary:
         """[words, width + TRAITS]: frozen vector, commonness, and whether it is a name, an acronym or a mark."""
         if (device, dtype) not in self._copies:
             with torch.inference_mode(False):  # training may use the same copy later
-                keys = torch.from_numpy(self.keys_of(np.arange(len(self)))).to(device, dtype)
+                keys = torch.empty(len(self), self.lexicon.width + TRAITS, device=device, dtype=dtype)
+                for ids in np.array_split(np.arange(len(self)), len(self) // _AT_ONCE + 1):
+                    keys[ids[0] : ids[-1] + 1] = torch.from_numpy(self.keys_of(ids))
             self._copies.setdefault((device, dtype), keys)  # threads that race must end with the same one
         return self._copies[device, dtype]
 
@@ -69,7 +78,7 @@ class Vocabulary:
     def keys_of(self, ids: np.ndarray) -> np.ndarray:
         """Some rows of `keys`, straight from the lexicon's file."""
         places = self._places[(ids - len(self._tokens)).clip(min=0)]
-        keys = np.hstack([self.lexicon.vectors_at(places), self._traits[ids]]).astype(np.float32)
+        keys = np.hstack([self.lexicon.vectors_at(places), self._traits[ids]], dtype=np.float32)
         for row in np.flatnonzero(ids < len(self._tokens)):
             keys[row, :-TRAITS] = signature(self._tokens[ids[row]], self.lexicon.width)
         return keys

@@ -32,7 +32,7 @@ _CACHED = 1 << 16  # answers about words, which running text asks for again and 
 
 _is_word = regex.compile(_WORD).fullmatch
 _around_tags = regex.compile(f"({_TAG})").split
-is_tag = regex.compile(_TAG).fullmatch
+_is_tag = regex.compile(_TAG).fullmatch
 _is_number_with_ending = regex.compile(r"(\d+)(\p{L}[\p{L}\p{M}]*)").fullmatch
 _NOT_LATIN = regex.compile(r"[^\p{Latin}\p{Common}\p{Inherited}][^\p{Latin}\p{Common}]*")
 _LATIN_MARKS = str.maketrans("،、，؛؟？！।॥。۔።", ",,,;??!.....")
@@ -131,6 +131,10 @@ def is_literal(text: str) -> bool:
 def is_symbol(text: str) -> bool:
     """Whether this is a literal other than a number."""
     return is_literal(text) and not text.isdigit()
+
+
+def is_tag(text: str) -> bool:
+    return text[0] == "<" and bool(_is_tag(text))
 
 
 def is_private(text: str) -> bool:

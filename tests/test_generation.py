@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from lexgraft.modeling import LexgraftTokenizer, generation, search
+from lexgraft.modeling import LexgraftTokenizer, search, translation
 from lexgraft.modeling.topk import top
 from toy import make_model, make_pack, make_pairs
 
@@ -25,7 +25,7 @@ def test_batched_equals_single(model, beams):
 
 def test_batches_side_by_side_equal_one_batch(model, monkeypatch):
     threads, whole = torch.get_num_threads(), generate(model, SOURCES, num_beams=2)[0]
-    monkeypatch.setitem(generation._SEARCH_SIZE, "cpu", 60)
+    monkeypatch.setitem(translation._SEARCH_SIZE, "cpu", 60)
     assert generate(model, SOURCES, num_beams=2)[0] == whole
     assert torch.get_num_threads() == threads
 

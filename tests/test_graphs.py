@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from lexgraft import Translator
-from lexgraft.modeling import decoding, generation, int8
+from lexgraft.modeling import decoding, int8, translation
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.shortlist import NEAR, Sketch
@@ -20,7 +20,7 @@ SOURCES = [source for source, _ in make_pairs(6)]
 
 
 def searched(model, sources=SOURCES, direction=("xx", "en"), **options):
-    found = generation.translate(model, model.direction(*direction), [*map(split, sources)], SearchOptions(**options))
+    found = translation.translate(model, model.direction(*direction), [*map(split, sources)], SearchOptions(**options))
     return [join(each[0].words) for each in found], [each[0].score for each in found]
 
 

@@ -12,7 +12,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 import lexgraft
 from lexgraft.evaluation.scores import score
-from lexgraft.modeling import generation
+from lexgraft.modeling import translation
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.words import split
 from lexgraft.training.data.files import read_lines
@@ -148,8 +148,8 @@ def test_the_fast_path_changes_few_translations():
         ["Die apteker verkoop medisyne.", "Die olifante drink by die rivier.", "Ons het die vergadering uitgestel."],
     )
     sources, direction = list(map(split, texts)), model.direction("af", "en")
-    short = generation.translate(model, direction, sources, SearchOptions())
-    full = generation.translate(model, direction, sources, SearchOptions(results=4, shortlist=False, int8=False))
+    short = translation.translate(model, direction, sources, SearchOptions())
+    full = translation.translate(model, direction, sources, SearchOptions(results=4, shortlist=False, int8=False))
     for (found,), exact in zip(short, full, strict=True):  # rounding may break a near tie the other way
         assert found.words in [each.words for each in exact if each.score > exact[0].score - 0.02]
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.adapters import Adapter
 from lexgraft.modeling.batching import Batch, Sentences
+from lexgraft.modeling.core import Core
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.linear import Linear, Lora
 from lexgraft.modeling.words import Word
@@ -52,7 +52,7 @@ FEW_SHOT = AdapterSettings(steps=80, step_tokens=512, learning_rate=1e-2, warmup
 PAPER = AdapterSettings(200, 102_400, learning_rate=5e-3, warmup=100, cooldown=None, train_projection=True)
 
 
-def batches_of(model: LexgraftForTranslation, examples: Sequence[Example], settings: AdapterSettings) -> list[Batch]:
+def batches_of(model: Core, examples: Sequence[Example], settings: AdapterSettings) -> list[Batch]:
     """Into English."""
     sentences = Sentences([each[:2] for each in examples], model.english_words, [each.target for each in examples])
     return sampled_batches(
@@ -60,7 +60,7 @@ def batches_of(model: LexgraftForTranslation, examples: Sequence[Example], setti
     )
 
 
-def learn(model: LexgraftForTranslation, batches: Sequence[Batch], settings: AdapterSettings) -> Adapter:
+def learn(model: Core, batches: Sequence[Batch], settings: AdapterSettings) -> Adapter:
     kept = _blank(model, settings)
     weights, lora = [weight.requires_grad_() for pair in kept.values() for weight in pair], dict(kept)
     if settings.train_projection:  # as an update of full rank
@@ -84,7 +84,7 @@ def learn(model: LexgraftForTranslation, batches: Sequence[Batch], settings: Ada
     )
 
 
-def strength_of(model: LexgraftForTranslation, adapter: Adapter, checks: Sequence[Sequence[Batch]]) -> float:
+def strength_of(model: Core, adapter: Adapter, checks: Sequence[Sequence[Batch]]) -> float:
     """How much of the adapter to keep: it grows for as long as the loss falls on every check."""
     kept, best = 0.0, [math.inf] * len(checks)
     for strength in (0.0, *_STRENGTHS):
@@ -96,12 +96,12 @@ def strength_of(model: LexgraftForTranslation, adapter: Adapter, checks: Sequenc
 
 
 @torch.no_grad()
-def mean_loss(model: LexgraftForTranslation, adapter: Adapter | None, batches: Sequence[Batch]) -> float:
+def mean_loss(model: Core, adapter: Adapter | None, batches: Sequence[Batch]) -> float:
     lora = adapter.on(model.device, model.dtype) if adapter else {}
     return sum(_loss(model, batch, lora).item() for batch in batches) / sum(int(batch.words) for batch in batches)
 
 
-def _loss(model: LexgraftForTranslation, batch: Batch, lora: Lora) -> Tensor:
+def _loss(model: Core, batch: Batch, lora: Lora) -> Tensor:
     batch = batch.to(model.device)
     return model.score(batch, model.encode(batch, lora), lora)[0].sum()
 
@@ -113,7 +113,7 @@ def _steps(batches: Sequence[Batch], settings: AdapterSettings) -> Iterator[list
         yield from (shuffled[start : start + size] for start in range(0, len(shuffled), size))
 
 
-def _blank(model: LexgraftForTranslation, settings: AdapterSettings) -> Lora:
+def _blank(model: Core, settings: AdapterSettings) -> Lora:
     """Factors that change nothing yet. They are float32, since small updates would vanish in bfloat16."""
     generator, factors = torch.Generator().manual_seed(0), {}
     for layer in model.modules():

@@ -14,8 +14,8 @@ import torch
 from tqdm.auto import tqdm
 from xxhash import xxh3_64_hexdigest
 
-from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.adapters import fingerprint
+from lexgraft.modeling.core import Core
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.pack import ENGLISH
 from lexgraft.modeling.search import SearchOptions
@@ -98,5 +98,5 @@ def _stamp(job: Job) -> str:
 
 
 @cache
-def _model(job: Job) -> LexgraftForTranslation:
+def _model(job: Job) -> Core:
     return load_model(job.model, job.packs)

@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
 
-from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.adapters import Adapter
 from lexgraft.modeling.batching import Batch, Sentences
+from lexgraft.modeling.core import Core, Direction
 from lexgraft.modeling.embedding import Reader
-from lexgraft.modeling.generation import translate
-from lexgraft.modeling.model import Direction
 from lexgraft.modeling.pack import ENGLISH, FROM_ENGLISH, TO_ENGLISH, Pack
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.sentences import pieces
+from lexgraft.modeling.translation import translate
 from lexgraft.modeling.vocabulary import Vocabulary
 from lexgraft.modeling.words import Word, split
 
@@ -42,9 +41,7 @@ _READING_STRENGTH = 0.5
 class BackTranslation:
     """Each adapter starts from the base, and learns to turn the other one's translations back into real text."""
 
-    def __init__(
-        self, model: LexgraftForTranslation, language: str, kit: Kit, english: Sequence[str], rounds: int
-    ) -> None:
+    def __init__(self, model: Core, language: str, kit: Kit, english: Sequence[str], rounds: int) -> None:
         if rounds < 1:
             raise ValueError(f"Back-translation takes at least 1 round, not {rounds}.")
         self.model, self.kit, self.rounds, self.random = model, kit, rounds, Random(0)

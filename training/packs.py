@@ -10,15 +10,14 @@ from typing import Literal, get_args
 
 from lexgraft.evaluation.report import Check, Report, Sample, Words
 from lexgraft.evaluation.scores import score
-from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.adapters import Adapter
+from lexgraft.modeling.core import Core, Direction
 from lexgraft.modeling.embedding import Reader
-from lexgraft.modeling.generation import translate
 from lexgraft.modeling.lexicon import Origin
-from lexgraft.modeling.model import Direction
 from lexgraft.modeling.pack import TO_ENGLISH, Pack
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.sentences import LONGEST, pieces
+from lexgraft.modeling.translation import translate
 from lexgraft.modeling.words import Word, join, split
 
 from .adaptation import FEW_SHOT, PAPER, Example, batches_of, learn, strength_of
@@ -51,7 +50,7 @@ class PackSettings:
 
 
 def build_pack(
-    model: LexgraftForTranslation,
+    model: Core,
     language: str,
     kit: Kit,
     settings: PackSettings | None = None,
@@ -110,7 +109,7 @@ def build_pack(
 
 
 def _anchored(
-    model: LexgraftForTranslation,
+    model: Core,
     kit: Kit,
     learnt: list[Pair],
     text: list[list[Word]],
@@ -132,7 +131,7 @@ def _has_guesses(pack: Pack) -> bool:
 
 
 def _mapped(
-    model: LexgraftForTranslation, kit: Kit, learnt: list[Pair], settings: VectorSettings | None, earlier: Pack | None
+    model: Core, kit: Kit, learnt: list[Pair], settings: VectorSettings | None, earlier: Pack | None
 ) -> ReaderOf:
     """Without `settings`, the earlier pack's vectors are mapped anew."""
     anchoring = Anchoring(model.english, kit.dictionary, earlier=Earlier.of(earlier.lexicon) if earlier else None)
@@ -152,7 +151,7 @@ def _sentences(line: str, language: str) -> list[list[Word]]:
 
 
 def _check(
-    model: LexgraftForTranslation, learnt: Adapter, reader: Reader, pairs: list[Pair], report: Report, random: Random
+    model: Core, learnt: Adapter, reader: Reader, pairs: list[Pair], report: Report, random: Random
 ) -> Adapter | None:
     """As much of the adapter as these pairs bear out. Their scores go into the report."""
     sources, references = zip(*pairs, strict=True)
@@ -167,7 +166,7 @@ def _check(
 
 
 def _translate(
-    model: LexgraftForTranslation, reader: Reader, adapter: Adapter | None, sources: list[list[Word]], beams: int = 4
+    model: Core, reader: Reader, adapter: Adapter | None, sources: list[list[Word]], beams: int = 4
 ) -> list[str]:
     direction = Direction(reader, model.english_words, adapter)
     return [join(found[0].words) for found in translate(model, direction, sources, SearchOptions(beams))]

@@ -18,7 +18,8 @@ from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 from xxhash import xxh3_64_hexdigest
 
-from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
+from lexgraft.modeling.architecture import Architecture
+from lexgraft.modeling.core import Core
 from lexgraft.modeling.lexicon import Lexicon
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.pack import ENGLISH
@@ -55,7 +56,7 @@ class Workspace:
         return Lexicon.load(self._path("english"))
 
     @cached_property
-    def start(self) -> LexgraftForTranslation:
+    def start(self) -> Core:
         assert self.recipe.start is not None
         return load_model(str(Path(self.recipe.start).expanduser()))
 
@@ -130,9 +131,9 @@ class Workspace:
             record.unlink(missing_ok=True)
         _check_record(record, self.recipe.run_settings(), self.folder)
 
-    def _checked_start(self) -> LexgraftForTranslation:
-        for name in () if self.recipe.new_weights else LexgraftConfig.__annotations__.keys() - _FREE:
-            if (ours := self.recipe.model.get(name, getattr(LexgraftConfig, name))) != getattr(self.start.config, name):
+    def _checked_start(self) -> Core:
+        for name in () if self.recipe.new_weights else Architecture.__annotations__.keys() - _FREE:
+            if (ours := self.recipe.model.get(name, getattr(Architecture, name))) != getattr(self.start.config, name):
                 raise ValueError(f"The recipe's model has {name}={ours}, unlike its `start`. Set new_weights=true.")
         return self.start
 

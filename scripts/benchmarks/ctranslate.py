@@ -11,14 +11,14 @@ import numpy as np
 from ctranslate2.specs import Activation, TransformerSpec
 from ctranslate2.specs.common_spec import EmbeddingsSpec, LayerNormSpec, LinearSpec
 
-from lexgraft.modeling import LexgraftConfig
+from lexgraft.modeling.architecture import Architecture
 from lexgraft.modeling.shortlist import COMMON, NEAR
 from lexgraft.modeling.words import split
 
 _SPECIAL = ["<s>", "</s>", "<unk>"]
 
 
-def build(config: LexgraftConfig, size: int, texts: Sequence[str], folder: Path) -> None:
+def build(config: Architecture, size: int, texts: Sequence[str], folder: Path) -> None:
     """Its shortlist is as long as lexgraft's: the same number of common words, and of others for a source word."""
     random, width = np.random.default_rng(0), config.decoder_hidden_size
     spec = TransformerSpec.from_config(

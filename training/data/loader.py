@@ -12,7 +12,7 @@ from typing import NamedTuple
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-from lexgraft.modeling import LexgraftConfig
+from lexgraft.modeling.architecture import Architecture
 from lexgraft.modeling.batching import Batch, Sentences
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.pack import ENGLISH
@@ -78,7 +78,7 @@ class PoolBatcher(Dataset):
             reader.random = random
         vocabulary, riddles = self.examples.vocabulary(target), None
         sentences = Sentences([each[:2] for each in examples], vocabulary, [each.target for each in examples])
-        if target == ENGLISH and self.recipe.model.get("guess_words", LexgraftConfig.guess_words):
+        if target == ENGLISH and self.recipe.model.get("guess_words", Architecture.guess_words):
             riddles = Riddles(sentences, [self.answers(reader.language) for reader in readers], random)
         may_copy = [each.may_copy for each in examples]
         return sampled_batches(sentences, self.settings.batch_tokens, riddles=riddles, may_copy=may_copy)

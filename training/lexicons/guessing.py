@@ -7,13 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.batching import Sentences, by_length
+from lexgraft.modeling.core import Core, Direction
 from lexgraft.modeling.decoding import Decoding
 from lexgraft.modeling.devices import side_by_side
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.lexicon import Lexicon, Origin
-from lexgraft.modeling.model import Direction
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.vocabulary import UNKNOWN, Vocabulary
 from lexgraft.modeling.words import Word, fold, is_private
@@ -28,7 +27,7 @@ _SUPPORT = 0.7  # what a guess is worth, in sightings with a translation
 _BATCH = 1024
 
 
-def guess_words(model: LexgraftForTranslation, lexicon: Lexicon, text: Sequence[Sequence[Word]]) -> dict[str, Anchor]:
+def guess_words(model: Core, lexicon: Lexicon, text: Sequence[Sequence[Word]]) -> dict[str, Anchor]:
     """Anchors for words of the text that the lexicon lacks."""
     reader, english = Reader(lexicon, model.english), model.english_words
     text = [reader.divide(words) for words in text]
@@ -82,7 +81,7 @@ def _choose(text: Sequence[Sequence[Word]], wanted: dict[str, int]) -> list[Sequ
 
 @torch.inference_mode()
 def _pool(
-    model: LexgraftForTranslation, reader: Reader, english: Vocabulary, text: list[Sequence[Word]], keys: list[str]
+    model: Core, reader: Reader, english: Vocabulary, text: list[Sequence[Word]], keys: list[str]
 ) -> tuple[Tensor, Tensor]:
     """Each word's mean query, whose softmax is the geometric mean of its guesses, and its sightings."""
     assert model.head.guess is not None

@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 import torch
-from transformers import AutoModel, AutoTokenizer
 
 from lexgraft.modeling.devices import best_device, best_dtype
 from lexgraft.modeling.lexicon import Lexicon
@@ -66,6 +65,8 @@ def _words(sentence: str) -> list[str]:
 
 @torch.inference_mode()
 def _encode(words: Sequence[str], name: str) -> np.ndarray:
+    from transformers import AutoModel, AutoTokenizer  # slow to import, and `add-language` needs neither
+
     device = best_device()
     tokenizer = AutoTokenizer.from_pretrained(name)
     encoder = AutoModel.from_pretrained(name, dtype=best_dtype(device)).to(device)

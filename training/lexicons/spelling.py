@@ -32,8 +32,8 @@ def with_ngram_rows(lexicon: Lexicon) -> Lexicon:
     # The list is in hash order, so its head is a random sample.
     places = [place for place in np.flatnonzero(lexicon.known) if has_letters(spellings[place])][:_SAMPLE]
     keys = [fold(spellings[place]) for place in places]
-    related, closeness = lexicon.relatives(keys)
-    missed = lexicon.read(keys).vectors - closeness[:, None] * lexicon.mean_of(related)[0]
+    *related, closeness = lexicon.relatives(keys)
+    missed = lexicon.read(keys).vectors - closeness[:, None] * lexicon.mean_of(*related)[0]
 
     counts: csr_matrix = count_ngrams(keys, *_SHAPE)
     used, spread = np.unique(counts.indices, return_counts=True)

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from xxhash import xxh3_64_hexdigest
 
 from lexgraft.evaluation.comparison import TestSet
-from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling.core import Core
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.pack import ENGLISH
 from lexgraft.modeling.search import SearchOptions
@@ -107,7 +107,7 @@ class Runner:
         directions = sweep.directions if isinstance(settings, Recipe) else [[settings.language, ENGLISH]]
         return read_tests({name: sweep.path(each) for name, each in sweep.tests.items()}, directions, sweep.every)
 
-    def _base(self, cell: Cell, recipe: Recipe) -> tuple[LexgraftForTranslation, None]:
+    def _base(self, cell: Cell, recipe: Recipe) -> tuple[Core, None]:
         if teacher := self._teacher(cell):
             self._finish(teacher)
         shared = self.out / "lexicons" / _digest(recipe.lexicon_settings())
@@ -115,7 +115,7 @@ class Runner:
         train_base(workspace, workspace.folder / "base")
         return load_model(workspace.folder / "base"), None
 
-    def _pack(self, cell: PackCell) -> tuple[LexgraftForTranslation, float | None]:
+    def _pack(self, cell: PackCell) -> tuple[Core, float | None]:
         model = load_model(str(Path(cell.model).expanduser()) if cell.model else self.starter)
         files = [
             [self._input(fill(name, cell.language)) for name in names]

@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import BatchEncoding, PreTrainedTokenizer
 
-from . import ids, words
+from .. import ids, words
 
 _TOKENS = [*ids.SPECIAL_TOKENS, *(f"<0x{byte:02X}>" for byte in range(len(ids.SPECIAL_TOKENS), ids.SIZE))]
 _IDS = {token: index for index, token in enumerate(_TOKENS)}

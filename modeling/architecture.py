@@ -1,14 +1,11 @@
 """The shape of a base, and which of the additions to the paper's model it has."""
 
-from transformers import PreTrainedConfig
-
-from . import ids
+from dataclasses import dataclass
 
 
-class LexgraftConfig(PreTrainedConfig):
+@dataclass(kw_only=True, eq=False, repr=False)
+class Architecture:
     """With the last five switches off, and an encoder as wide as the vectors, this is the paper's model."""
-
-    model_type = "lexgraft"
 
     base_name: str = "unnamed"  # what packs call this base: never a local path
     vector_size: int = 300
@@ -28,9 +25,3 @@ class LexgraftConfig(PreTrainedConfig):
     predict_shapes: bool = True  # predict each word's case and spacing
     guess_words: bool = True  # name a source word's English from its context, so plain text can teach words
     block_loops: bool = True  # refuse repetition that the source does not have, and credit each word that is covered
-
-    is_encoder_decoder: bool = True
-    vocab_size: int = ids.SIZE  # of the bytes at the boundary; the model itself has no vocabulary
-    pad_token_id: int = ids.PAD
-    eos_token_id: int = ids.END
-    decoder_start_token_id: int = ids.PAD

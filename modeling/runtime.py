@@ -1,0 +1,44 @@
+"""ONNX Runtime, set up for many small runs from a few threads."""
+
+import os
+from threading import Lock
+
+import numpy as np
+import torch
+
+# Its official builds report to Microsoft, and keep an id of the machine, unless they are told this before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime as ort
+
+ort.disable_telemetry_events()  # in case it was loaded already, and for Windows' own tracing
+# One arena for all graphs. With one each, every pack would keep the memory of its largest batch.
+ort.create_and_register_allocator(
+    ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT), ort.OrtArenaCfg({})
+)
+
+_MOST_THREADS = 4  # the matrices are too small for more
+
+
+class Program:
+    """A serialised graph, which runs on as many threads as PyTorch would use in the caller's."""
+
+    def __init__(self, graph: bytes, weights: dict[str, np.ndarray]) -> None:
+        self._graph, self._lock = graph, Lock()
+        self._weights = {name: ort.OrtValue.ortvalue_from_numpy(array) for name, array in weights.items()}
+        self._sessions: dict[int, ort.InferenceSession] = {}
+
+    def run(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        with self._lock:
+            if (threads := min(torch.get_num_threads(), _MOST_THREADS)) not in self._sessions:
+                self._sessions[threads] = self._start(threads)
+        return self._sessions[threads].run(None, inputs)
+
+    def _start(self, threads: int) -> ort.InferenceSession:
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False  # it would plan anew for every shape
+        options.log_severity_level = 3
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # or idle graphs would hold the cores
+        options.add_external_initializers(list(self._weights), list(self._weights.values()))
+        return ort.InferenceSession(self._graph, options, providers=["CPUExecutionProvider"])
