@@ -1,6 +1,6 @@
 """The embedding module: source words to the encoder's inputs, looked up on the fly in frozen lexicons."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain
 from threading import Lock
@@ -24,6 +24,10 @@ _LOOKING_UP = Lock()  # threads would only share the GIL, and each build a lexic
 class Entry(NamedTuple):
     row: np.ndarray  # meaning, spelling, and the features that do not depend on case
     gloss: str
+
+    @property
+    def closeness(self) -> float:
+        return float(self.row[CLOSENESS - FEATURES + _SHAPE_FEATURES])
 
 
 class Reader:
@@ -54,17 +58,22 @@ class Reader:
 
     def embed(self, words: Sequence[Word]) -> tuple[np.ndarray, list[str]]:
         """Inputs [words, 2 * width + FEATURES], and each word's likeliest English gloss."""
-        keys = [fold(word.text) for word in words]
-        # A full cache is replaced, not cleared, so that other threads keep theirs.
-        entries = self._entries = self._entries if len(self._entries) < _CACHED else {}
-        with _LOOKING_UP:
-            if missing := [key for key in dict.fromkeys(keys) if key not in entries]:
-                entries.update(zip(missing, self._look_up(missing), strict=True))
+        entries = self.entries([word.text for word in words])
         inputs = np.zeros((len(words), 2 * self.english.width + FEATURES), np.float16)
-        inputs[:, :-_SHAPE_FEATURES] = [entries[key].row for key in keys]
+        inputs[:, :-_SHAPE_FEATURES] = [entry.row for entry in entries]
         inputs[np.arange(len(words)), [case_of(word.text) - _SHAPE_FEATURES for word in words]] = 1
         inputs[:, -1] = [word.glued for word in words]
-        return inputs, [entries[key].gloss for key in keys]
+        return inputs, [entry.gloss for entry in entries]
+
+    def entries(self, texts: Iterable[str]) -> list[Entry]:
+        keys = list(map(fold, texts))
+        # A full cache is replaced, not cleared, so that other threads keep theirs.
+        entries = self._entries = self._entries if len(self._entries) < _CACHED else {}
+        if not all(map(entries.__contains__, keys)):
+            with _LOOKING_UP:
+                if missing := [key for key in dict.fromkeys(keys) if key not in entries]:
+                    entries.update(zip(missing, self._look_up(missing), strict=True))
+        return [entries[key] for key in keys]
 
     def _look_up(self, keys: list[str]) -> list[Entry]:
         # A URL or emoji is read as a word like no other, which a base has learnt to copy.

@@ -28,7 +28,7 @@ class Memory(NamedTuple):
     mask: Tensor  # [B, 1, 1, S]
     layers: list[KeysValues]  # for each of the decoder's
     pointers: Tensor  # [B, 2S]: the id that each pointer writes. First come the spellings, then the glosses
-    pointer_keys: Tensor | None  # [B, 2S, pointer width], if the model copies
+    pointer_keys: Tensor | None  # [B, pointer width, 2S], if the model copies
     copies: Tensor | None  # [B, S, decoder width]: what a word that was copied from there brings along, likewise
 
 
@@ -121,7 +121,7 @@ class Head(nn.Module):
         """The keys of the pointers."""
         if not self.copies:
             return None
-        return torch.cat(self.pointer_keys(states, lora).chunk(2, -1), 1) * self.POINTER_WIDTH**-0.5
+        return torch.cat(self.pointer_keys(states, lora).mT.chunk(2, 1), -1) * self.POINTER_WIDTH**-0.5
 
     def forward(self, hidden: Tensor, keys: Tensor, memory: Memory, lora: Lora) -> Tensor:
         """Logits [B, n, V + 2S]."""
@@ -131,7 +131,7 @@ class Head(nn.Module):
     def pointer_logits(self, hidden: Tensor, memory: Memory, lora: Lora) -> Tensor:
         if memory.pointer_keys is None:
             return hidden[..., :0]
-        logits = self.pointer_query(hidden, lora) @ memory.pointer_keys.mT
+        logits = self.pointer_query(hidden, lora) @ memory.pointer_keys
         return logits + (memory.pointers[:, None] == NOTHING).to(logits.dtype) * NEVER
 
     def shape_logits(self, hidden: Tensor, words: Tensor, lora: Lora) -> Tensor:

@@ -90,5 +90,6 @@ class NearWords:
         meanings, queries = inputs[:, :width], np.zeros((len(inputs), width + TRAITS), np.float32)
         queries[:, :width], queries[:, width] = meanings + inputs[:, width : 2 * width], _FREQUENT
         ids = self._nearest(queries)
-        cosines = np.matvec(self._vocabulary.keys_of(ids.ravel()).reshape(*ids.shape, -1)[..., :width], meanings)
+        keys = self._vocabulary.keys(torch.device("cpu"), torch.float32).numpy()
+        cosines = np.matvec(keys.take(ids, axis=0)[..., :width], meanings)
         return Near(np.where(self._vocabulary.is_literal[ids] & self._copies, NOTHING, ids), cosines)

@@ -14,8 +14,8 @@ from .tags import with_tags, without_tags
 from .trust import Familiarity, assess
 from .words import Word, is_wordy
 
-# Source words in one search, each times its beams and 2 more for itself. On a CPU, few enough to stay in cache.
-_SEARCH_SIZE = {"cpu": 4_400, "cuda": 150_000}
+# Source words in one search, each times its beams and 8 more for itself. On a CPU, few enough to stay in cache.
+_SEARCH_SIZE = {"cpu": 13_000, "cuda": 300_000}
 
 
 class Translation(NamedTuple):
@@ -66,7 +66,7 @@ def translate(
             results[index] = [finish(index, assessed[index], *each) for each in hypotheses]
         return len(group)
 
-    size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // (options.beams + 2)
+    size = _SEARCH_SIZE.get(model.device.type, _SEARCH_SIZE["cpu"]) // (options.beams + 8)
     groups = by_length([len(reader.expand(words)) + 8 for words in plain.values()], size)
     groups = [[wordy[place] for place in group] for group in reversed(groups)]  # long ones first, to end together
     for count in side_by_side(run, groups, model.device):

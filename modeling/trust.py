@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .embedding import CLOSENESS, FEATURES, Reader
+from .embedding import Reader
 from .words import Case, Word, case_of, is_wordy, romanise, with_case
 
 _CLOSE = 0.7  # a word less like any known one than this is unknown
@@ -25,9 +25,9 @@ def assess(reader: Reader, sources: Sequence[Sequence[Word]], is_latin: bool) ->
     divided = [reader.divide(words) for words in sources]
     # Parts and marks too, which the search is about to ask for: one look-up is faster than two.
     distinct = list({word.text for words in sources for word in reader.expand(words)})
-    inputs, glosses = reader.embed([Word(text) for text in distinct])
-    closeness = dict(zip(distinct, inputs[:, CLOSENESS - FEATURES].tolist(), strict=True))
-    gloss_of = {text: gloss for text, gloss in zip(distinct, glosses, strict=True) if closeness[text] >= _CLOSE}
+    entries = dict(zip(distinct, reader.entries(distinct), strict=True))
+    closeness = {text: entry.closeness for text, entry in entries.items()}
+    gloss_of = {text: entry.gloss for text, entry in entries.items() if closeness[text] >= _CLOSE}
 
     def gloss(word: Word) -> Word:
         if not is_wordy(word.text) or not gloss_of.get(word.text):
