@@ -9,9 +9,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import lexgraft
+
+if TYPE_CHECKING:
+    from lexgraft.modeling.glossary import Glossary
 
 logger = logging.getLogger(__name__)
 _LINES_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 500_000
@@ -21,13 +24,13 @@ _UNKNOWN_KEPT = 100_000
 def translate(options: Namespace) -> None:
     from tqdm.auto import tqdm
 
-    from lexgraft.modeling.glossary import Glossary
     from lexgraft.modeling.sentences import check_segmented
     from lexgraft.training.data.files import decode_lines, read_lines
-    from lexgraft.training.data.tables import read_glossary
 
-    terms = [entry for path in options.glossary for entry in read_glossary(path, options.source, options.target)]
-    glossary, translator = Glossary(terms) if terms else None, lexgraft.Translator(options.model, options.pack)
+    glossary, translator = (
+        _glossary(options) if options.glossary else None,
+        lexgraft.Translator(options.model, options.pack),
+    )
     translator.translate([], options.source, options.target, options.beams)  # fail before waiting for input
     is_piped = options.file in (None, "-")
     name = "Standard input" if is_piped else options.file
@@ -165,6 +168,13 @@ def _inputs(groups: list[list[str]]) -> list[Any]:
 
 def _picked(options: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(options, name) for name in names}
+
+
+def _glossary(options: Namespace) -> Glossary:
+    from lexgraft.modeling.glossary import Glossary
+    from lexgraft.training.data.tables import read_glossary
+
+    return Glossary(entry for path in options.glossary for entry in read_glossary(path, options.source, options.target))
 
 
 def _chunks(lines: Iterable[str], most: int) -> Iterator[dict[int, str]]:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
-from .linear import adapted, linear_picked
+from .linear import adapted, linear_frozen, linear_picked
 from .words import split
 
 # Any base reads English. These have names, numbers, marks, and words that no lexicon knows.
@@ -35,7 +35,7 @@ class Ranges(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
-        if func in (F.linear, adapted, linear_picked):
+        if func in (F.linear, adapted, linear_frozen, linear_picked):
             (low, high), (below, above) = args[0].aminmax(), self._seen.get(_identity(args[1]), (1e-6, 1e-6))
             self._seen[_identity(args[1])] = max(below, -low.item()), max(above, high.item())
         return func(*args, **kwargs or {})

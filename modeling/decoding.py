@@ -45,7 +45,8 @@ class Decoding:
         self.config, self.options, (self.reader, self.vocabulary, adapter) = model.config, options, direction
         self.common = min(COMMON, len(self.vocabulary)) if options.shortlist else len(self.vocabulary)
         is_compiled = options.int8 and options.shortlist and _can_be_traced(model)
-        self.keys = model.keys_of(direction)
+        # With a shortlist few of the keys are used at a time, so they can be kept small.
+        self.keys = self.vocabulary.keys(model.device, torch.half if options.shortlist else model.dtype)
         steps = Steps(model.network, self.keys, self.common, min(options.beams, self.common), self._rest(model.network))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
         # A greedy search has only the network's first choice, so no credit could change its mind.

@@ -1,8 +1,9 @@
 """The fastest device and precision that this machine has, and the best use of its cores."""
 
 import gc
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 import torch
@@ -30,9 +31,18 @@ def side_by_side[Job, Done](work: Callable[[Job], Done], jobs: Sequence[Job], de
     if workers < 2:
         yield from map(work, jobs)
         return
-    pool = ThreadPoolExecutor(workers, initializer=_use_threads, initargs=(threads // workers,))
+    # The caller is a worker too. A new thread would have a heap of its own, and leave the caller's spare memory unused.
+    pool = ThreadPoolExecutor(workers - 1, initializer=_use_threads, initargs=(threads // workers,))
     try:
-        yield from pool.map(work, jobs)
+        _use_threads(threads // workers)
+        waiting, begun = deque(pool.submit(work, job) for job in jobs), deque[Future[Done]]()
+        for job in jobs:
+            if (future := waiting.popleft()).cancel():
+                (future := Future[Done]()).set_result(work(job))
+            begun.append(future)
+            while begun and begun[0].done():
+                yield begun.popleft().result()
+        yield from (future.result() for future in begun)
     finally:
         pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)  # the last setting is also the default of threads to come

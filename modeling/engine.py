@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.weak import WeakTensorKeyDictionary
 
 from .linear import NO_LORA
-from .shortlist import Sketch
+from .shortlist import Near, Sketch
 from .steps import Columns, Found, Last, Past, Source, Steps
 
 if TYPE_CHECKING:
@@ -26,13 +26,15 @@ class Engine:
 
     def __init__(self, steps: Steps, adapter: Adapter | None, graphs: Graphs | None) -> None:
         self._steps, self._adapter, self._graphs, self._device = steps, adapter, graphs, steps.keys.device
-        self._lora = adapter.on(self._device, steps.keys.dtype) if adapter else NO_LORA
+        self._lora = adapter.on(self._device, steps.dtype) if adapter else NO_LORA
         self._decoder_adapter = None if all(name.startswith("encoder.") for name in self._lora) else adapter
 
-    def near(self, queries: np.ndarray) -> np.ndarray:
+    def near(self, queries: np.ndarray, meanings: np.ndarray) -> Near:
         keys = self._steps.keys
         sketch = _SKETCHES.get(keys) or _SKETCHES.setdefault(keys, Sketch.of(keys))
-        return _to_numpy(self._run("near", None, partial(self._steps.near, sketch=sketch), queries))
+        return Near(
+            *map(_to_numpy, self._run("near", None, partial(self._steps.near, sketch=sketch), queries, meanings))
+        )
 
     def encode(self, inputs: np.ndarray, mask: np.ndarray) -> np.ndarray:
         return _to_numpy(self._run("encode", self._adapter, partial(self._steps.encode, lora=self._lora), inputs, mask))

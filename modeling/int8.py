@@ -30,10 +30,9 @@ def pick(ids: Symbol, weight: Tensor) -> tuple[Symbol, Symbol]:
 
 
 def look_up(ids: Symbol, table: Tensor, change: Callable[[Tensor], Tensor]) -> Symbol:
-    changed = torch.empty(len(table), change(table[:1]).shape[1], dtype=torch.half)
-    for rows, room in zip(table.split(_ROWS), changed.split(_ROWS), strict=True):
-        room.copy_(change(rows).detach())
-    return ids.graph.table(changed).then("Gather", ids).float()
+    parts = [_rounded(change(rows), torch.ones(1, dtype=torch.long)) for rows in table.split(_ROWS)]
+    codes, scales = (ids.graph.table(torch.cat(each)).then("Gather", ids) for each in zip(*parts, strict=True))
+    return codes.float() * scales[..., None]
 
 
 def linear_picked(x: Symbol, weight: Tensor, picked: tuple[Symbol, Symbol]) -> Symbol:
@@ -42,7 +41,7 @@ def linear_picked(x: Symbol, weight: Tensor, picked: tuple[Symbol, Symbol]) -> S
 
 def _copies(matrix: Tensor) -> Tensor:
     """An input with outsize weights, such as a word's commonness, would take all the levels. It is shared out."""
-    sizes = torch.linalg.vector_norm(matrix.detach(), dim=0, dtype=torch.float32)
+    sizes = torch.stack([rows.float().square().sum(0) for rows in matrix.detach().split(_ROWS)]).sum(0).sqrt()
     return (sizes / sizes.median() / 2).long().clamp(min=1)
 
 

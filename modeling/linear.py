@@ -24,6 +24,12 @@ def adapted(x: Tensor, weight: Tensor, bias: Tensor | None, a: Tensor, b: Tensor
     return y + F.linear(F.linear(x, a.to(y.dtype)), b.to(y.dtype))
 
 
+@wrap_torch_function(lambda x, *_: (x,))
+def linear_frozen(x: Tensor, weight: Tensor) -> Tensor:
+    """With a matrix that may be kept in another precision."""
+    return F.linear(x, weight.to(x.dtype))
+
+
 @wrap_torch_function(lambda ids, *_: (ids,))
 def look_up(ids: Tensor, table: Tensor, change: Callable[[Tensor], Tensor]) -> Tensor:
     """Some rows of a table, each changed alike. A graph changes the whole table, once."""
@@ -39,4 +45,4 @@ def pick(ids: Tensor, weight: Tensor) -> Tensor:
 @wrap_torch_function(lambda x, *_: (x,))
 def linear_picked(x: Tensor, weight: Tensor, picked: Tensor) -> Tensor:
     """[B, n, C]: as `F.linear`, with just the rows that were picked from `weight`."""
-    return x @ picked.mT
+    return x @ picked.mT.to(x.dtype)

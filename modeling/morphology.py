@@ -28,19 +28,20 @@ class Morphology:
 
     def __init__(self, words: Mapping[str, float], affixes: Mapping[str, float]) -> None:
         """Both come with their counts. `words` are a dictionary's, folded."""
-        self.words = words
         total = log(sum(words.values()) + len(words) + 1)
-        self.stems: dict[str, tuple[float, str]] = {}
-        for word, count in words.items():
-            cost = total - log(count + 0.2)
+        self.costs = {word: total - log(count + 0.2) for word, count in words.items()}
+        self.stems: dict[str, str] = {}  # the cheapest word for each
+        for word in words:
             for cut in range(min(_ENDING + 1, len(word) - _SHORTEST) or 1) if len(word) >= _SHORTEST else ():
-                stem, found = word[: len(word) - cut], (cost + cut * _LOST, word)
-                self.stems[stem] = min(found, self.stems.get(stem, found))
+                stem = word[: len(word) - cut]
+                rival = self.stems.setdefault(stem, word)
+                if rival is not word and (self._cost(stem, word), word) < (self._cost(stem, rival), rival):
+                    self.stems[stem] = word
         self._set_affixes(affixes)
 
     def parts(self, key: str) -> list[str]:
         """The dictionary words and affixes in `key`, in order. A dictionary word has none."""
-        return [] if key in self.words else self._analyse(key)
+        return [] if key in self.costs else self._analyse(key)
 
     def learn_affixes(self, keys: Iterable[str]) -> Counter[str]:
         """Count what stands beside the stems of these words, by hard EM, and go by it from now on."""
@@ -56,14 +57,17 @@ class Morphology:
         self.affixes = {affix: log(total / count) for affix, count in counts.items() if count}
         self._beside = lru_cache(_CACHED)(self._analyse_rest)
 
+    def _cost(self, stem: str, word: str) -> float:
+        return self.costs[word] + (len(word) - len(stem)) * _LOST
+
     def _analyse(self, key: str) -> list[str]:
         if len(key) > _LONGEST:
             return []
         best: Analysis = _UNEXPLAINED + _LETTER * len(key), []
         for start in range(len(key) - _SHORTEST + 1):
             for end in range(start + _SHORTEST, len(key) + 1):
-                if (stem := self.stems.get(key[start:end])) and stem[0] < best[0] and stem[1] != key:
-                    cost, word = stem
+                word = self.stems.get(stem := key[start:end])
+                if word and word != key and (cost := self._cost(stem, word)) < best[0]:
                     before = self._beside(key[:start], key[:start] + "-")
                     after = self._beside(key[end:], "-" + key[end:])
                     best = min(best, (cost + before[0] + after[0], [*before[1], word, *after[1]]))
@@ -76,6 +80,6 @@ class Morphology:
         # Compounds may put a linking letter before their second half, and inflect it.
         for start in (0, 1):
             for end in range(max(start + _SHORTEST, len(rest) - _ENDING - 1), len(rest) + 1):
-                if stem := self.stems.get(rest[start:end]):
-                    best = min(best, (stem[0] + _LETTER * (len(rest) - end + start), [stem[1]]))
+                if word := self.stems.get(stem := rest[start:end]):
+                    best = min(best, (self._cost(stem, word) + _LETTER * (len(rest) - end + start), [word]))
         return best

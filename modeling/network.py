@@ -74,7 +74,7 @@ class Decoder(nn.Module):
         x = look_up(
             torch.where(ids < len(keys), ids, UNKNOWN),
             keys[:, : self.embed.in_features],
-            lambda vectors: self.embed((vectors * self.scale).to(self.norm.weight.dtype), lora),
+            lambda vectors: self.embed(vectors.to(self.norm.weight.dtype) * self.scale, lora),
         )
         if memory.copies is not None:
             places = torch.maximum(*(ids[..., None] == memory.pointers[:, None]).float().chunk(2, -1))

@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple, Self
 
 from torch import Tensor
-from torch.nn import functional as F
+
+from .linear import linear_frozen
 
 _SAMPLED = 6000  # words
 
@@ -19,12 +20,11 @@ class Rest(NamedTuple):
     @classmethod
     def of(cls, keys: Tensor) -> Self:
         sample = keys[:: len(keys) // _SAMPLED + 1].float()
-        mean, covariance = sample.mean(0), sample.T.cov(correction=0)
-        return cls(math.log(len(keys)), mean.to(keys.dtype), (covariance / 2).to(keys.dtype))
+        return cls(math.log(len(keys)), sample.mean(0), sample.T.cov(correction=0) / 2)
 
     def logit(self, queries: Tensor) -> Tensor:
         """[..., 1]: of all the words together."""
         mean = (queries * self.mean).sum(-1, keepdim=True)
-        spread = (F.linear(queries, self.half_covariance) * queries).sum(-1, keepdim=True)
+        spread = (linear_frozen(queries, self.half_covariance) * queries).sum(-1, keepdim=True)
         # A wider spread would count on logits that no word has.
         return mean + spread.clamp(max=self.log_count) + self.log_count

@@ -116,6 +116,7 @@ def search(
         credit, columns = credit[*parents, choices % found.best.shape[-1]], np.concatenate([earlier, words], -1)
         coverage = beams.coverage and beams.coverage.after(parents, words)
         beams = _Beams(scores, credit, columns, shapes[parents], reads[parents], past, guards, coverage)
+        del past  # or a third copy of the cache would outlive its tidying
         if done.any():
             sentences, beams = _without(done, (sentences, beams))
         if options.beams > 1 and length % _TIDY_EVERY == 0:

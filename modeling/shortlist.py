@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import batched
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -60,19 +60,19 @@ class Sketch(NamedTuple):
         vectors = keys[:: len(keys) // _SAMPLED + 1, :-TRAITS].float()
         variances, axes = (each[..., 1 - _SKETCHED :] for each in torch.linalg.eigh(vectors.T @ vectors))
         kept = variances.sum() / vectors.square().sum()  # cosines shrink by this, so commonness must too
-        basis = torch.block_diag(axes.T, kept.sqrt() * torch.eye(1, TRAITS, device=keys.device)).to(keys.dtype)
-        return cls(basis, keys @ basis.T)
+        basis = torch.block_diag(axes.T, kept.sqrt() * torch.eye(1, TRAITS, device=keys.device))
+        return cls(basis, torch.cat([(rows.float() @ basis.T).to(keys.dtype) for rows in keys.split(1024)]))
 
 
 class Near(NamedTuple):
-    ids: np.ndarray  # [..., NEAR]
-    cosines: np.ndarray  # the same, with the source word's meaning
+    ids: Any  # [words, NEAR]
+    cosines: Any  # the same, with the source word's meaning
 
 
 class NearWords:
     """Finds the output words nearest to source words, once for each. If the model `copies`, none is a literal."""
 
-    def __init__(self, vocabulary: Vocabulary, nearest: Callable[[np.ndarray], np.ndarray], copies: bool) -> None:
+    def __init__(self, vocabulary: Vocabulary, nearest: Callable[..., Near], copies: bool) -> None:
         self._vocabulary, self._nearest, self._copies = vocabulary, nearest, copies
         self._found: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
@@ -87,9 +87,8 @@ class NearWords:
 
     def _find(self, inputs: np.ndarray) -> Near:
         width = self._vocabulary.lexicon.width
-        meanings, queries = inputs[:, :width], np.zeros((len(inputs), width + TRAITS), np.float32)
-        queries[:, :width], queries[:, width] = meanings + inputs[:, width : 2 * width], _FREQUENT
-        ids = self._nearest(queries)
-        keys = self._vocabulary.keys(torch.device("cpu"), torch.float32).numpy()
-        cosines = np.matvec(keys.take(ids, axis=0)[..., :width], meanings)
+        queries, meanings = np.zeros((2, len(inputs), width + TRAITS), np.float32)
+        meanings[:, :width] = inputs[:, :width]
+        queries[:, :width], queries[:, width] = inputs[:, :width] + inputs[:, width : 2 * width], _FREQUENT
+        ids, cosines = self._nearest(queries, meanings)
         return Near(np.where(self._vocabulary.is_literal[ids] & self._copies, NOTHING, ids), cosines)

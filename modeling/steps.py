@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .layers import KeysValues, Places
-from .linear import Lora, linear_picked, pick
+from .linear import Lora, linear_frozen, linear_picked, pick
 from .network import NEVER, Memory, Network
 from .rest import Rest
-from .shortlist import NEAR, Sketch
+from .shortlist import NEAR, Near, Sketch
 from .topk import top
 from .vocabulary import END, START
 
@@ -63,13 +63,18 @@ class Steps:
     rest: Rest | None  # of the words beyond F, if there are any
 
     @property
+    def dtype(self) -> torch.dtype:
+        return self.network.decoder.norm.weight.dtype
+
+    @property
     def head_keys(self) -> Tensor:
         return self.keys[:, : self.network.head.project.out_features]
 
-    def near(self, queries: Tensor, sketch: Sketch) -> Tensor:
-        """The ids of the words nearest to each query."""
-        count = min(NEAR, len(sketch.keys))
-        return top(F.linear(F.linear(queries.to(self.keys.dtype), sketch.basis), sketch.keys), count)[1]
+    def near(self, queries: Tensor, meanings: Tensor, sketch: Sketch) -> Near:
+        """The words nearest to each query. Both inputs are [words, key width]."""
+        scores = linear_frozen(linear_frozen(queries.to(self.dtype), sketch.basis), sketch.keys)
+        ids = top(scores, min(NEAR, len(sketch.keys)))[1]
+        return Near(ids, (F.embedding(ids, self.keys).float() * meanings[:, None]).sum(-1, keepdim=False))
 
     def encode(self, inputs: Tensor, mask: Tensor, lora: Lora) -> Tensor:
         return self.network.encoder(inputs, mask, lora).float()
@@ -92,7 +97,7 @@ class Steps:
         hidden, layers = decoder(words, shapes, memory, lora, Places(last.positions, last.reads), past.layers)
 
         queries = head.project(hidden, lora)
-        common = F.linear(queries, self.head_keys[: self.common])
+        common = linear_frozen(queries, self.head_keys[: self.common])
         listed = linear_picked(queries, self.head_keys, listed_keys) + columns.bias.to(queries.dtype)
         rest = self.rest.logit(queries) if self.rest else queries[..., :1] * 0.0 + NEVER
         logits = torch.cat([common, listed, rest, head.pointer_logits(hidden, memory, lora)], -1)

@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 from . import int8
 from .attention import attend, rotate, speeds
 from .calibration import Ranges
-from .linear import adapted, linear_picked, look_up, pick
+from .linear import adapted, linear_frozen, linear_picked, look_up, pick
 from .topk import top
 
 _OPSETS = {"": 23, int8.DOMAIN: 1}
@@ -201,6 +201,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     torch.maximum: lambda x, y: x.then("Max", y),
     torch.where: lambda condition, x, y: condition.then("Where", x, y),
     adapted: int8.linear,
+    linear_frozen: int8.linear,
     look_up: int8.look_up,
     pick: int8.pick,
     linear_picked: int8.linear_picked,

@@ -87,7 +87,7 @@ def join(words: Iterable[Word]) -> str:
 def fold(text: str) -> str:
     """A word's identity, whatever its case. The four Turkish i's are one letter, so no locale is needed."""
     if text.isascii():
-        return text.lower()
+        return text if text.islower() else text.lower()  # lists of words then share their strings
     return unicodedata.normalize("NFC", text.replace("İ", "i").replace("ı", "i").casefold())
 
 
