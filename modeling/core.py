@@ -1,6 +1,8 @@
 """The weights and the languages of a model. That is all it takes to translate, and to build packs."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
@@ -51,15 +53,17 @@ class Core(nn.Module):
     @classmethod
     def load(cls, folder: Path, dtype: torch.dtype) -> Self:
         """What `save_pretrained` wrote."""
-        model, names = cls(), {field.name for field in fields(Architecture)}
-        try:
-            settings = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-            model.config = Architecture(**{name: settings[name] for name in names & settings.keys()})
+        model, names, weights = cls(), {field.name for field in fields(Architecture)}, dict[str, Tensor]()
+        with _reading(path := folder / "config.json"):
+            settings = json.loads(path.read_text(encoding="utf-8"))
+            model.config = Architecture(**{name: settings[name] for name in names if name in settings})
             model._build()
-            shards = map(load_file, folder.glob("model*.safetensors"))
-            model.to(dtype).load_state_dict({name: weight for shard in shards for name, weight in shard.items()})
-        except (ValueError, RuntimeError, SafetensorError) as error:
-            raise ValueError(f"Cannot load the base {folder}: {' '.join(str(error).split())[:200]}") from error
+        for path in list(folder.glob("model-*-of-*.safetensors")) or [folder / "model.safetensors"]:
+            with _reading(path):
+                weights |= load_file(path)
+        if _shapes(weights) != _shapes(model.state_dict()):
+            raise ValueError(f"The weights in {folder} do not fit its config.json.")
+        model.to(dtype).load_state_dict(weights)
         model._read_languages(folder)
         return model
 
@@ -173,3 +177,15 @@ def find_base(name: str | PathLike[str], **hub_options: Any) -> Path:
     if not (folder / SPACE_FILE).is_file():
         raise ValueError(f"{folder} is not a lexgraft base: it has no {SPACE_FILE}.")
     return folder
+
+
+def _shapes(weights: dict[str, Tensor]) -> dict[str, torch.Size]:
+    return {name: weight.shape for name, weight in weights.items()}
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, SafetensorError) as error:
+        raise ValueError(f"Cannot read {path}: {error}.") from error

@@ -1,7 +1,9 @@
 """ONNX Runtime, set up for many small runs from a few threads."""
 
+import ctypes
 import os
 from threading import Lock
+from weakref import WeakSet
 
 import numpy as np
 import torch
@@ -17,6 +19,7 @@ ort.create_and_register_allocator(
 )
 
 _MOST_THREADS = 4  # the matrices are too small for more
+_SESSIONS: WeakSet[ort.InferenceSession] = WeakSet()
 
 
 class Program:
@@ -31,6 +34,7 @@ class Program:
         with self._lock:
             if (threads := min(torch.get_num_threads(), _MOST_THREADS)) not in self._sessions:
                 self._sessions[threads] = self._start(threads)
+                _SESSIONS.add(self._sessions[threads])
         return self._sessions[threads].run(None, inputs)
 
     def _start(self, threads: int) -> ort.InferenceSession:
@@ -42,3 +46,13 @@ class Program:
         options.add_session_config_entry("session.force_spinning_stop", "1")  # or idle graphs would hold the cores
         options.add_external_initializers(list(self._weights), list(self._weights.values()))
         return ort.InferenceSession(self._graph, options, providers=["CPUExecutionProvider"])
+
+
+def _keep_sessions() -> None:
+    """A forked child can run its parent's sessions. But to free one it would wait for threads that it does not have."""
+    for session in _SESSIONS:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if os.name == "posix":
+    os.register_at_fork(after_in_child=_keep_sessions)

@@ -6,10 +6,14 @@ import sys
 
 import pytest
 import torch
+from torch.nn import functional as F
 
 from lexgraft import Translator
-from lexgraft.modeling import decoding, int8, translation
+from lexgraft.modeling import decoding, translation
+from lexgraft.modeling.calibration import Ranges
+from lexgraft.modeling.graphs import Graphs
 from lexgraft.modeling.loading import load_model
+from lexgraft.modeling.rest import Rest
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.shortlist import NEAR, Sketch
 from lexgraft.modeling.vocabulary import TRAITS
@@ -35,14 +39,55 @@ def test_graphs_score_as_the_network_does(switch):
     assert 0 < max(gaps) < 0.03
 
 
-@pytest.mark.parametrize("levels", [64, int8._LEVELS])
 @pytest.mark.parametrize("side", [0, 1])
-def test_a_trained_base_translates_alike_in_int8(work, monkeypatch, levels, side):
-    monkeypatch.setattr(int8, "_LEVELS", levels)
+def test_a_trained_base_translates_alike_in_int8(work, monkeypatch, side):
     monkeypatch.setattr(decoding, "COMMON", 8)  # so that the toy's few words need a shortlist
     model, sources, direction = load_model(work / "base"), [pair[side] for pair in UNSEEN], [("xx", "en"), ("en", "xx")]
     plain = searched(model.float(), sources, direction[side], int8=False, shortlist=False)[0]
     assert searched(model, sources, direction[side])[0] == plain
+
+
+@pytest.mark.parametrize("rows", [1, 7])
+@pytest.mark.parametrize("width", [63, 320])
+def test_the_largest_inputs_do_not_overflow_a_product(rows, width):
+    weight, inputs = torch.rand(40, width, generator=torch.Generator().manual_seed(0)) + 1, torch.ones(1, rows, width)
+    weight[::2] *= -1
+    with Ranges() as ranges:
+        F.linear(inputs, weight)
+    largest = inputs * ranges.of(weight)[1]
+    found = Graphs(ranges).run("product", None, lambda x: F.linear(x, weight), (largest.numpy(),))
+    torch.testing.assert_close(torch.from_numpy(found), F.linear(largest, weight), rtol=0.01, atol=0)
+
+
+@pytest.mark.parametrize("size", [0.0, 0.05, 0.1])
+def test_the_rest_has_the_logit_of_all_its_words_together(size):
+    generator = torch.Generator().manual_seed(0)
+    keys = torch.randn(20_000, 16, generator=generator) @ torch.randn(16, 16, generator=generator) + 1
+    queries = size * torch.randn(5, 16, generator=generator)
+    exact = (queries @ keys.T).logsumexp(-1, keepdim=True)
+    torch.testing.assert_close(Rest.of(keys).logit(queries), exact, atol=0.15, rtol=0)
+
+
+def test_with_the_rest_a_shortlist_gives_nearly_the_probabilities_of_all_words(translator, monkeypatch):
+    def score(**options):
+        text = ["Die apteker verkoop medisyne aan ou mense wat nie meer dorp toe kan loop nie."]
+        return searched(translator.model, text, ("af", "en"), beams=1, int8=False, **options)[1][0]
+
+    exact, estimated = score(shortlist=False), score()
+    monkeypatch.setattr(decoding.Decoding, "_rest", lambda *_: None)
+    assert abs(estimated - exact) < abs(score() - exact) / 2
+
+
+def test_a_translation_does_not_depend_on_the_threads(translator):
+    texts, threads, found = (
+        ["Die olifante drink soggens by die rivier, waar niemand hulle pla nie."],
+        torch.get_num_threads(),
+        [],
+    )
+    for count in (1, 3, threads):
+        torch.set_num_threads(count)
+        found.append(translator.translate(texts, "af"))
+    assert found[0] == found[1] == found[2]
 
 
 def test_a_translation_does_not_depend_on_its_batch(translator):
@@ -113,3 +158,21 @@ def test_translating_leaves_no_telemetry_behind(tmp_path):
     )
     assert done.stdout == b"1\n"
     assert not list(tmp_path.rglob("*onnxruntime*"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs fork")
+def test_a_forked_child_can_translate_and_end():
+    script = """
+import gc, os, signal, torch, lexgraft
+torch.set_num_threads(2)
+translator = lexgraft.Translator(device="cpu")
+expected = translator.translate(["Dit reën."], "af")
+if not os.fork():
+    signal.alarm(30)
+    assert translator.translate(["Dit reën."], "af") == expected
+    del translator
+    gc.collect()
+else:
+    print(os.wait()[1])
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "0\n"

@@ -142,6 +142,18 @@ print(AutoConfig.from_pretrained(lexgraft.STARTER).model_type)
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "lexgraft\n"
 
 
+def test_translating_needs_no_transformers_and_may_come_before_it():
+    script = """
+import sys, lexgraft
+lexgraft.Translator().translate(["Dit reën."], "af")
+assert "transformers" not in sys.modules
+from lexgraft.modeling import LexgraftForTranslation
+from transformers import AutoModelForSeq2SeqLM
+print(isinstance(AutoModelForSeq2SeqLM.from_pretrained(lexgraft.STARTER), LexgraftForTranslation))
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "True\n"
+
+
 def test_the_fast_path_changes_few_translations():
     model, texts = (
         AutoModelForSeq2SeqLM.from_pretrained(lexgraft.STARTER),

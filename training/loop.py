@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
+from lexgraft.modeling.architecture import Architecture
 from lexgraft.modeling.batching import Batch
 from lexgraft.modeling.devices import side_by_side
 
@@ -30,7 +31,7 @@ _REPORT_EVERY = 20  # steps; reading a loss makes a GPU wait
 
 def new_model(workspace: Workspace) -> LexgraftForTranslation:
     recipe, english = workspace.recipe, workspace.english
-    if unknown := set(recipe.model) - set(LexgraftConfig.__annotations__):
+    if unknown := set(recipe.model) - set(Architecture.__annotations__):
         raise ValueError(f"The recipe's model has an unknown setting: {', '.join(sorted(unknown))}.")
     config = LexgraftConfig(base_name=recipe.name, vector_size=english.width, **recipe.model)
     return LexgraftForTranslation(config, english)

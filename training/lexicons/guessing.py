@@ -19,12 +19,12 @@ from lexgraft.modeling.words import Word, fold, is_private
 
 from .anchors import Anchor
 
-_READ = 250_000  # words of text
+_READ = 180_000  # words of text
 _LEAST = 2  # sightings that a guess needs
 _ENOUGH = 12  # and that are sought
 _SENSES = 6
 _SUPPORT = 0.7  # what a guess is worth, in sightings with a translation
-_BATCH = 1024
+_BATCH = 1500
 
 
 def guess_words(model: Core, lexicon: Lexicon, text: Sequence[Sequence[Word]]) -> dict[str, Anchor]:
@@ -85,21 +85,21 @@ def _pool(
 ) -> tuple[Tensor, Tensor]:
     """Each word's mean query, whose softmax is the geometric mean of its guesses, and its sightings."""
     assert model.head.guess is not None
-    sentences = Sentences([(reader, words) for words in text], english)
     slots = {key: slot for slot, key in enumerate(keys)}
-    # Other words, and the padding after them, share a last slot.
-    owners = [*(slots.get(fold(word.text), len(keys)) for word in sentences.distinct[reader]), len(keys)]
-    slot_of, keys_now = torch.tensor(owners), english.keys(model.device, model.dtype)
-    engine = Decoding(model, Direction(reader, english, None), SearchOptions()).engine
+    decoding = Decoding(model, Direction(reader, english, None), SearchOptions())
 
     @torch.inference_mode()
     def read(group: list[int]) -> tuple[Tensor, Tensor]:
-        batch = sentences.batch(group, keys_now)
-        states = engine.encode(batch.table[batch.source].float().numpy(), batch.mask.numpy())
-        return slot_of[batch.source].flatten(), torch.from_numpy(states).flatten(0, 1)
+        sentences = Sentences([(reader, text[index]) for index in group], english)
+        batch = sentences.batch(range(len(group)), decoding.keys)
+        states = decoding.engine.encode(batch.table[batch.source].float().numpy(), batch.mask.numpy())
+        # Other words, and the padding after them, share a last slot.
+        owners = [*(slots.get(fold(word.text), len(keys)) for word in sentences.distinct[reader]), len(keys)]
+        return torch.tensor(owners)[batch.source].flatten(), torch.from_numpy(states).flatten(0, 1)
 
     sums, sightings = torch.zeros(len(keys) + 1, model.config.encoder_hidden_size), torch.zeros(len(keys) + 1)
-    for places, states in side_by_side(read, by_length(list(map(len, sentences.sources)), _BATCH), model.device):
+    groups = by_length([len(reader.expand(words)) for words in text], _BATCH)
+    for places, states in side_by_side(read, groups, model.device):
         sums.index_add_(0, places, states)
         sightings += places.bincount(minlength=len(sightings))
     means = sums / sightings[:, None].clamp(min=1)
