@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 Decoded = list[tuple[list[Word], float, float]]  # best first, with a `Hypothesis`'s score and likelihood
 
+_CHOICES = 2  # next words for each hypothesis, times the beams. Credit may lift one that the network ranks low
 _SAMPLE_STEP = 307  # a prime, and less than a row of a usual matrix
 # A vocabulary belongs to one model. With its graphs stands the version of the weights that they hold.
 _GRAPHS: WeakKeyDictionary[Vocabulary, tuple[object, Graphs]] = WeakKeyDictionary()
@@ -47,7 +48,8 @@ class Decoding:
         is_compiled = options.int8 and options.shortlist and _can_be_traced(model)
         # With a shortlist few of the keys are used at a time, so they can be kept small.
         self.keys = self.vocabulary.keys(model.device, torch.half if options.shortlist else model.dtype)
-        steps = Steps(model.network, self.keys, self.common, min(options.beams, self.common), self._rest(model.network))
+        choices = min(_CHOICES * options.beams, self.common) if options.beams > 1 else 1
+        steps = Steps(model.network, self.keys, self.common, choices, self._rest(model.network))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
         # A greedy search has only the network's first choice, so no credit could change its mind.
         phrases = model.phrases if self.vocabulary.language == ENGLISH and options.beams > 1 else None

@@ -47,7 +47,7 @@ class Engine:
 
     def step(self, source: Source, past: Past, last: Last) -> tuple[Found, Past]:
         step = partial(self._steps.step, lora=self._lora)
-        found, past = self._run(("step", self._steps.beams), self._decoder_adapter, step, source, past, last)
+        found, past = self._run(("step", self._steps.choices), self._decoder_adapter, step, source, past, last)
         return Found(*map(_to_numpy, found)), past
 
     def _run(self, name: Hashable, adapter: Adapter | None, function: Callable[..., Any], *arguments: Any) -> Any:

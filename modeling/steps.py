@@ -50,8 +50,8 @@ class Last(NamedTuple):
 class Found(NamedTuple):
     shapes: Array  # [B, n]: of the last words
     ending: Array  # [B, n, 1]: the probability of the end
-    best: Array  # [B, n, beams]: those of the likeliest next words
-    columns: Array  # [B, n, beams]: theirs
+    best: Array  # [B, n, k]: those of the likeliest next words
+    columns: Array  # [B, n, k]: theirs
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class Steps:
     network: Network
     keys: Tensor  # [V, key width]: of all output words
     common: int  # F
-    beams: int
+    choices: int  # k
     rest: Rest | None  # of the words beyond F, if there are any
 
     @property
@@ -106,5 +106,5 @@ class Steps:
         if head.copies:  # a word's probability is that of its column and of its pointers together
             pointing = probs[..., -columns.pointers.size(-1) :].clone()
             probs = probs.scatter_add_(-1, columns.pointers.expand_as(pointing), pointing)
-        best, chosen = top(probs.mul_(columns.weights).scatter_(-1, last.blocked, 0), self.beams)
+        best, chosen = top(probs.mul_(columns.weights).scatter_(-1, last.blocked, 0), self.choices)
         return Found(shapes, ending, best, chosen), Past(hidden, layers)
