@@ -19,7 +19,7 @@ from lexgraft.modeling.words import Word, fold, is_private
 
 from .anchors import Anchor
 
-_READ = 180_000  # words of text
+_READ = 250_000  # words of text
 _LEAST = 2  # sightings that a guess needs
 _ENOUGH = 12  # and that are sought
 _SENSES = 6
