@@ -1,4 +1,4 @@
-"""FLORES devtest, from text to text, beside CTranslate2. Each side is loaded, and has seen three other sentences."""
+"""FLORES devtest, from text to text, beside CTranslate2. Each side is loaded, and has seen some other sentences."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -18,6 +18,7 @@ from lexgraft.training.data.files import read_lines
 
 _LANGUAGE = "af"
 _REPEATS = 5  # of which the best counts
+_WARM_UP = 60  # sentences: enough for batches side by side
 _BATCHES = 16, 32, 64  # sentences
 
 Translate = Callable[[Sequence[str]], list[str]]
@@ -75,18 +76,24 @@ def _best_peer(work: Work, texts: Sequence[str], folder: Path, lengths: dict[str
     for workers, size in [*((threads, size) for size in _BATCHES[: work.at_once]), (1, _BATCHES[-1])]:
         peer = Peer(folder, workers, threads // workers, size, shortlist)
         translate = partial(peer.translate, lengths=lengths, beams=work.beams)
-        translate(texts[:3])
+        translate(texts[:_WARM_UP])
         times[translate] = _timed(work, texts, translate)[0]
     torch.set_num_threads(threads)  # a peer's setting is also OpenMP's
     return min(times, key=times.__getitem__)
 
 
 def _ours(work: Work, texts: Sequence[str], others: Sequence[str]) -> tuple[float, list[str]]:
-    """With a new translator, which has looked up none of the words."""
+    """With a new translator, which has its graphs, but has looked up none of the words."""
+    translator = Translator(device="cpu")
+    translate, pack = (
+        partial(translator.translate, source=_LANGUAGE, beams=work.beams),
+        translator.model.languages[_LANGUAGE].pack,
+    )
+    translate(others[: min(work.at_once, _WARM_UP)])
+    assert pack is not None
+    translator.model.add_pack(pack)  # with a new reader
     for cached in (each for each in vars(words).values() if hasattr(each, "cache_clear")):
         cached.cache_clear()
-    translate = partial(Translator(device="cpu").translate, source=_LANGUAGE, beams=work.beams)
-    translate(others[:3])
     return _timed(work, texts, translate)
 
 
