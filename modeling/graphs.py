@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import optree
 
 from .calibration import Ranges
-from .runtime import Program
+from .runtime import start_session, threads_here
 from .symbols import Graph
 
 
@@ -25,19 +25,19 @@ class Graphs:
         If the function uses an `adapter`, that is merged into a graph of its own, which lasts as long as it does.
         """
         with self._lock:
-            if name not in (made := self._made.setdefault(adapter or self, {})):
-                made[name] = self._compile(function, arguments)
-        return made[name](arguments)
+            if (key := (name, threads_here())) not in (made := self._made.setdefault(adapter or self, {})):
+                made[key] = self._compile(function, arguments)
+        return made[key](arguments)
 
     def _compile(self, function: Callable[..., Any], examples: Any) -> Callable[[Any], Any]:
         graph = Graph(self._ranges)
         symbols = optree.tree_map(graph.input, examples)
         outputs, nesting = optree.tree_flatten(function(*symbols))
         names, tables = [symbol.name for symbol in optree.tree_leaves(symbols)], graph.tables
-        program = Program(graph.serialise(outputs), graph.weights)
+        session = start_session(graph.serialise(outputs), graph.weights)
 
         def run(arguments: Any) -> Any:
             inputs = dict(zip(names, optree.tree_leaves(arguments), strict=True))
-            return nesting.unflatten(program.run(inputs | tables))
+            return nesting.unflatten(session.run(None, inputs | tables))
 
         return run

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-from threading import Lock
 from weakref import WeakSet
 
 import numpy as np
@@ -22,30 +21,22 @@ _MOST_THREADS = 4  # the matrices are too small for more
 _SESSIONS: WeakSet[ort.InferenceSession] = WeakSet()
 
 
-class Program:
-    """A serialised graph, which runs on as many threads as PyTorch would use in the caller's."""
+def threads_here() -> int:
+    """As many as PyTorch would use in this thread."""
+    return min(torch.get_num_threads(), _MOST_THREADS)
 
-    def __init__(self, graph: bytes, weights: dict[str, np.ndarray]) -> None:
-        self._graph, self._lock = graph, Lock()
-        self._weights = {name: ort.OrtValue.ortvalue_from_numpy(array) for name, array in weights.items()}
-        self._sessions: dict[int, ort.InferenceSession] = {}
 
-    def run(self, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
-        with self._lock:
-            if (threads := min(torch.get_num_threads(), _MOST_THREADS)) not in self._sessions:
-                self._sessions[threads] = self._start(threads)
-                _SESSIONS.add(self._sessions[threads])
-        return self._sessions[threads].run(None, inputs)
-
-    def _start(self, threads: int) -> ort.InferenceSession:
-        options = ort.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.enable_mem_pattern = False  # it would plan anew for every shape
-        options.log_severity_level = 3
-        options.add_session_config_entry("session.use_env_allocators", "1")
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # or idle graphs would hold the cores
-        options.add_external_initializers(list(self._weights), list(self._weights.values()))
-        return ort.InferenceSession(self._graph, options, providers=["CPUExecutionProvider"])
+def start_session(graph: bytes, weights: dict[str, np.ndarray]) -> ort.InferenceSession:
+    """It takes its own copy of the graph's external `weights`."""
+    options, values = ort.SessionOptions(), list(map(ort.OrtValue.ortvalue_from_numpy, weights.values()))
+    options.intra_op_num_threads = threads_here()
+    options.enable_mem_pattern = False  # it would plan anew for every shape
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or idle graphs would hold the cores
+    options.add_external_initializers(list(weights), values)
+    _SESSIONS.add(session := ort.InferenceSession(graph, options, providers=["CPUExecutionProvider"]))
+    return session
 
 
 def _keep_sessions() -> None:
