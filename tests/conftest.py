@@ -12,7 +12,8 @@ from hub_server import Hub
 # The Hub's client reads these when it is imported. With them no test reaches a real Hub, or the user's cache.
 HUB, HOME = Hub(), TemporaryDirectory()
 os.environ |= {"HF_ENDPOINT": HUB.url, "HF_HOME": HOME.name, "HF_TOKEN": HUB.token, "HF_HUB_DISABLE_TELEMETRY": "1"}
-os.environ.pop("HF_HUB_OFFLINE", None)
+for name in ("HF_HUB_OFFLINE", "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):  # these are meant for the real one
+    os.environ.pop(name, None)
 
 from lexgraft.training import launch  # noqa: E402
 from toy import make_model, make_pack, write_recipe  # noqa: E402
