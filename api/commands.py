@@ -27,10 +27,8 @@ def translate(options: Namespace) -> None:
     from lexgraft.modeling.sentences import check_segmented
     from lexgraft.training.data.files import decode_lines, read_lines
 
-    glossary, translator = (
-        _glossary(options) if options.glossary else None,
-        lexgraft.Translator(options.model, options.pack),
-    )
+    glossary = _glossary(options) if options.glossary else None
+    translator = lexgraft.Translator(options.model, options.pack)
     translator.translate([], options.source, options.target, options.beams)  # fail before waiting for input
     is_piped = options.file in (None, "-")
     name = "Standard input" if is_piped else options.file

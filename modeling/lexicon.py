@@ -168,14 +168,13 @@ class Lexicon:
     def mean_of(self, places: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """For blends [n, k] of known words: mean vectors, translated shares and likeliest glosses."""
         is_used = shares > 0
-        pointers = np.concatenate([[0], is_used.sum(1).cumsum()])
+        arrays = shares[is_used], places[is_used], np.concatenate([[0], is_used.sum(1).cumsum()])
         if self.rows is not None:
-            used, columns = np.unique(places[is_used], return_inverse=True)
-            blend = csr_matrix((shares[is_used], columns, pointers), shape=(len(places), len(used)))
+            blend, used = compact(*arrays)
             return blend @ self.rows[used], shares.sum(1), [""] * len(places)
-        blend = csr_matrix((shares[is_used], places[is_used], pointers), shape=(len(places), len(self.words)))
         assert self.evidence is not None and self.english is not None
-        senses, used = compact(blend @ self.evidence.matrix)
+        senses = csr_matrix(arrays, shape=(len(places), len(self.words))) @ self.evidence.matrix
+        senses, used = compact(senses.data, senses.indices, senses.indptr)
         senses.sort_indices()
         glosses = [self.evidence.glosses[index] for index in used]
         translated = senses @ np.ones(len(used), np.float32)

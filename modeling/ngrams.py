@@ -49,10 +49,10 @@ def rows_of(matrix: csr_matrix) -> np.ndarray:
     return np.arange(matrix.shape[0]).repeat(matrix.indptr[1:] - matrix.indptr[:-1])
 
 
-def compact(matrix: csr_matrix) -> tuple[csr_matrix, np.ndarray]:
-    """The matrix without its empty columns, and the indices of the others."""
-    used, columns = np.unique(matrix.indices, return_inverse=True)
-    return csr_matrix((matrix.data, columns, matrix.indptr), shape=(matrix.shape[0], len(used))), used
+def compact(values: np.ndarray, columns: np.ndarray, pointers: np.ndarray) -> tuple[csr_matrix, np.ndarray]:
+    """The matrix of these arrays without its empty columns, and the indices of the others."""
+    used, places = np.unique(columns, return_inverse=True)
+    return csr_matrix((values, places, pointers), shape=(len(pointers) - 1, len(used))), used
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +67,7 @@ class NgramRows:
         """The sum of each word's rows, and the share of its n-grams that have one."""
         counts = count_ngrams(words, *self.shape.tolist())
         (places, is_kept), rows = _find(self.buckets, counts.indices), rows_of(counts)
-        used, columns = np.unique(places * is_kept, return_inverse=True)
-        kept = csr_matrix((counts.data * is_kept, columns, counts.indptr), shape=(len(words), len(used)))
+        kept, used = compact(counts.data * is_kept, places * is_kept, counts.indptr)
         found, total = (np.bincount(rows, each.data, len(words)) for each in (kept, counts))
         return kept @ self.rows[used], found / total.clip(min=1)
 
@@ -100,8 +99,7 @@ class Relatives:
         counts = count_ngrams(words, *self.SHAPE)
         places, is_known = _find(self.buckets, counts.indices)
         places[~is_known] = len(self.buckets)
-        used, columns = np.unique(places, return_inverse=True)  # the product copies its operands
-        queries = csr_matrix((self._weigh(counts, places), columns, counts.indptr), shape=(len(words), len(used)))
+        queries, used = compact(self._weigh(counts, places), places, counts.indptr)  # the product copies its operands
         found = sp_matmul_topn(queries, self.index[used], top_n=self.CANDIDATES)
         rows, texts = rows_of(found), np.array(words, dtype=object)
         alike = cpdist(texts[rows], self.words[found.indices], scorer=Indel.normalized_similarity)
