@@ -14,6 +14,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from transformers import MarianConfig, MarianMTModel, Seq2SeqTrainer, Seq2SeqTrainingArguments
 
 from lexgraft import STARTER
+from lexgraft.modeling import LexgraftForTranslation
 from lexgraft.modeling.batching import NOTHING
 from lexgraft.modeling.devices import best_dtype
 from lexgraft.modeling.words import fold, split
@@ -54,10 +55,11 @@ def run(data: Path) -> None:
 
 def _flops_per_word(workspace: Workspace) -> float:
     """Of the forward and backward passes, less the share that is padding."""
+    model = LexgraftForTranslation.from_pretrained(STARTER, dtype=_DTYPE)
     flops = words = 0.0
     for batch in PoolBatcher(workspace)[next(workspace.mixture().pools())][:16]:
         with FlopCounterMode(display=False) as counter, torch.autocast("cpu", _DTYPE, _DTYPE.itemsize == 2):
-            workspace.start(batch=batch).loss.backward()
+            model(batch=batch).loss.backward()
         flops += counter.get_total_flops() * float(
             (torch.cat([batch.source, batch.target], 1) != NOTHING).float().mean()
         )
