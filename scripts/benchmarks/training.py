@@ -14,7 +14,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from transformers import MarianConfig, MarianMTModel, Seq2SeqTrainer, Seq2SeqTrainingArguments
 
 from lexgraft import STARTER
-from lexgraft.modeling import LexgraftForTranslation
+from lexgraft.modeling import LexgraftConfig, LexgraftForTranslation
 from lexgraft.modeling.batching import NOTHING
 from lexgraft.modeling.devices import best_dtype
 from lexgraft.modeling.words import fold, split
@@ -78,7 +78,7 @@ def _product_rate(size: int = 2048) -> float:
 
 def _marian(workspace: Workspace, step_words: float) -> float:
     """On the same pairs, already as ids of words, in batches of like length and the same size."""
-    shape, settings = workspace.start.config, workspace.recipe.training
+    shape, settings = LexgraftConfig.from_pretrained(STARTER), workspace.recipe.training
     rows = [row for pool in islice(workspace.mixture().pools(), 3) for _, rows in pool.rows for row in rows]
     pairs = [[[fold(word.text) for word in split(side)] + ["</s>"] for side in row] for row in rows]
     pairs = [pair for pair in pairs if max(map(len, pair)) <= settings.longest]
