@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .adapters import Adapter
     from .graphs import Graphs
 
+_MOST_THREADS = 4  # the matrices are too small for more
+_FEW_ROWS = 16  # in a step, which threads would only slow
 _SKETCHES = WeakTensorKeyDictionary()  # by output keys
 
 
@@ -47,12 +49,20 @@ class Engine:
 
     def step(self, source: Source, past: Past, last: Last) -> tuple[Found, Past]:
         step = partial(self._steps.step, lora=self._lora)
-        found, past = self._run(("step", self._steps.choices), self._decoder_adapter, step, source, past, last)
+        name, threads = ("step", self._steps.choices), 1 if last.ids.size <= _FEW_ROWS else _MOST_THREADS
+        found, past = self._run(name, self._decoder_adapter, step, source, past, last, threads=threads)
         return Found(*map(_to_numpy, found)), past
 
-    def _run(self, name: Hashable, adapter: Adapter | None, function: Callable[..., Any], *arguments: Any) -> Any:
+    def _run(
+        self,
+        name: Hashable,
+        adapter: Adapter | None,
+        function: Callable[..., Any],
+        *arguments: Any,
+        threads: int = _MOST_THREADS,
+    ) -> Any:
         if self._graphs:
-            return self._graphs.run(name, adapter, function, arguments)
+            return self._graphs.run(name, adapter, function, arguments, min(threads, torch.get_num_threads()))
         return function(*optree.tree_map(lambda array: torch.as_tensor(array, device=self._device), arguments))
 
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import optree
 
 from .calibration import Ranges
-from .runtime import start_session, threads_here
+from .runtime import start_session
 from .symbols import Graph
 
 
@@ -19,22 +19,24 @@ class Graphs:
         self._ranges, self._lock = ranges, Lock()
         self._made: WeakKeyDictionary[object, dict[Hashable, Callable[[Any], Any]]] = WeakKeyDictionary()
 
-    def run(self, name: Hashable, adapter: object, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    def run(
+        self, name: Hashable, adapter: object, function: Callable[..., Any], arguments: tuple[Any, ...], threads: int
+    ) -> Any:
         """
         NumPy arrays go in and come out, nested as the function's tensors are, and alike for each `name`.
         If the function uses an `adapter`, that is merged into a graph of its own, which lasts as long as it does.
         """
         with self._lock:
-            if (key := (name, threads_here())) not in (made := self._made.setdefault(adapter or self, {})):
-                made[key] = self._compile(function, arguments)
+            if (key := (name, threads)) not in (made := self._made.setdefault(adapter or self, {})):
+                made[key] = self._compile(function, arguments, threads)
         return made[key](arguments)
 
-    def _compile(self, function: Callable[..., Any], examples: Any) -> Callable[[Any], Any]:
+    def _compile(self, function: Callable[..., Any], examples: Any, threads: int) -> Callable[[Any], Any]:
         graph = Graph(self._ranges)
         symbols = optree.tree_map(graph.input, examples)
         outputs, nesting = optree.tree_flatten(function(*symbols))
         names, tables = [symbol.name for symbol in optree.tree_leaves(symbols)], graph.tables
-        session = start_session(graph.serialise(outputs), graph.weights)
+        session = start_session(graph.serialise(outputs), graph.weights, threads)
 
         def run(arguments: Any) -> Any:
             inputs = dict(zip(names, optree.tree_leaves(arguments), strict=True))

@@ -1,4 +1,4 @@
-"""A graph's forms of the products with weights: both sides are rounded to a byte."""
+"""A graph's forms of the matrix products: both sides are rounded to a byte."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -8,11 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from .attention import Heads, KeysValues
+
 if TYPE_CHECKING:
     from .symbols import Symbol
 
 DOMAIN = "com.microsoft"  # of ONNX Runtime's own operations
 _LEVELS = 127  # on each side of 0, for a weight
+_MIDDLE = np.uint8(128)
 _ROWS = 1024  # at a time, since a copy of all output words would stay in the heap
 
 
@@ -37,6 +40,33 @@ def look_up(ids: Symbol, table: Tensor, change: Callable[[Tensor], Tensor]) -> S
 
 def linear_picked(x: Symbol, weight: Tensor, picked: tuple[Symbol, Symbol]) -> Symbol:
     return _multiply(x, x.graph.ranges.of(weight), _copies(weight), picked[0], 1.0) * picked[1]
+
+
+def keep(k: Symbol, v: Symbol, heads: Heads) -> Any:
+    """A step reads all of them, and in floats it would mostly wait for memory."""
+    keys = k.then("QuantizeLinear", _step(k, heads, "k"), _MIDDLE)
+    values = v.then("QuantizeLinear", _step(v, heads, "v"), np.int8(0))
+    return KeysValues._make(_by_head(each, heads, 1, 3) for each in (keys, values))
+
+
+def attend(q: Symbol, kept: Any, mask: Symbol, heads: Heads) -> Symbol:
+    """Keys multiply queries, and not the reverse, so that both they and values grow by whole rows."""
+    # Queries get half the levels, so that two neighbours' sum fits: see `_rounded`. Two shares' fits anyway.
+    step, scale = 2 * _step(q, heads, "q"), _step(q, heads, "k") * heads.width**-0.5
+    queries = _by_head(q.then("QuantizeLinear", step, np.int8(0)), heads, 3, 1)
+    scores = kept.keys.then("MatMulIntegerToFloat", queries, scale, step, _MIDDLE, domain=DOMAIN)
+    scores = scores.then("Transpose", perm=[0, 1, 3, 2]) + mask.then("Where", 0.0, -np.inf)
+    shares = scores.softmax(-1, torch.float32).then("QuantizeLinear", 1 / 255, np.uint8(0))
+    read = shares.then("MatMulIntegerToFloat", kept.values, 1 / 255, _step(q, heads, "v"), domain=DOMAIN)
+    return read.then("Transpose", perm=[0, 2, 1, 3]).then("Reshape", [0, 0, -1])
+
+
+def _step(x: Symbol, heads: Heads, role: str) -> float:
+    return max(x.graph.ranges.of((heads, role))) / _LEVELS
+
+
+def _by_head(x: Symbol, heads: Heads, *axes: int) -> Symbol:
+    return x.then("Reshape", [0, 0, heads.count, heads.width]).then("Transpose", perm=[0, 2, *axes])
 
 
 def _copies(matrix: Tensor) -> Tensor:

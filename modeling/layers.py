@@ -6,13 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from .attention import attend, rotate
+from .attention import Heads, KeysValues, attend, keep, rotate
 from .linear import Linear, Lora
-
-
-class KeysValues(NamedTuple):
-    keys: Tensor
-    values: Tensor
 
 
 class Places(NamedTuple):
@@ -25,31 +20,32 @@ class Places(NamedTuple):
 class SelfAttention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
-        self.heads, self.head_width = heads, width // heads
+        self.heads = Heads(heads, width // heads)
         self.qkv = Linear(width, 3 * width, bias=False)
         self.out = Linear(width, width, bias=False)
 
     def forward(self, x: Tensor, places: Places, past: KeysValues | None, lora: Lora) -> tuple[Tensor, KeysValues]:
         q, k, v = self.qkv(x, lora).chunk(3, -1)
-        q, k = (rotate(each, places.positions, self.heads, self.head_width) for each in (q, k))
+        q, k = (rotate(each, places.positions, self.heads) for each in (q, k))
+        kept = keep(k, v, self.heads)
         if past is not None:
-            k, v = torch.cat([past.keys, k], 1), torch.cat([past.values, v], 1)
-        return self.out(attend(q, k, v, places.mask, self.heads, self.head_width), lora), KeysValues(k, v)
+            kept = KeysValues(*(torch.cat(both, 2) for both in zip(past, kept, strict=True)))
+        return self.out(attend(q, kept, places.mask, self.heads), lora), kept
 
 
 class CrossAttention(nn.Module):
     def __init__(self, width: int, source_width: int, heads: int) -> None:
         super().__init__()
-        self.heads, self.head_width = heads, width // heads
+        self.heads = Heads(heads, width // heads)
         self.q = Linear(width, width, bias=False)
         self.kv = Linear(source_width, 2 * width, bias=False)
         self.out = Linear(width, width, bias=False)
 
     def remember(self, states: Tensor, lora: Lora) -> KeysValues:
-        return KeysValues(*self.kv(states, lora).chunk(2, -1))
+        return keep(*self.kv(states, lora).chunk(2, -1), self.heads)
 
     def forward(self, x: Tensor, source: KeysValues, mask: Tensor, lora: Lora) -> Tensor:
-        return self.out(attend(self.q(x, lora), *source, mask, self.heads, self.head_width), lora)
+        return self.out(attend(self.q(x, lora), source, mask, self.heads), lora)
 
 
 class FeedForward(nn.Module):

@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .architecture import Architecture
+from .attention import KeysValues
 from .batching import NOTHING, SHAPES
 from .embedding import FEATURES
-from .layers import DecoderLayer, EncoderLayer, KeysValues, Places
+from .layers import DecoderLayer, EncoderLayer, Places
 from .linear import Linear, Lora, look_up
 from .vocabulary import TRAITS, UNKNOWN
 

@@ -68,7 +68,8 @@ class Phrases:
     def fit(self, written: np.ndarray, words: np.ndarray) -> np.ndarray:
         """The log of how much likelier `words` [..., k] are after the ids `written` [..., t] than anywhere."""
         before, count = written[..., :-ORDER:-1], words.shape[-1]
-        ids = np.concatenate([words, np.full_like(words[..., :1], ANY), before], -1)
+        ids = np.concatenate([words, words[..., :1], before], -1)
+        ids[..., count] = ANY
         ids[ids >= self.words] = UNKNOWN
         contexts = hash_contexts(ids[..., count + 1 :])
         buckets, marks = self._places(hash_phrases(contexts[..., None, :], ids[..., : count + 1, None]))

@@ -5,7 +5,6 @@ import os
 from weakref import WeakSet
 
 import numpy as np
-import torch
 
 # Its official builds report to Microsoft, and keep an id of the machine, unless they are told this before they load.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -17,19 +16,13 @@ ort.create_and_register_allocator(
     ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT), ort.OrtArenaCfg({})
 )
 
-_MOST_THREADS = 4  # the matrices are too small for more
 _SESSIONS: WeakSet[ort.InferenceSession] = WeakSet()
 
 
-def threads_here() -> int:
-    """As many as PyTorch would use in this thread."""
-    return min(torch.get_num_threads(), _MOST_THREADS)
-
-
-def start_session(graph: bytes, weights: dict[str, np.ndarray]) -> ort.InferenceSession:
+def start_session(graph: bytes, weights: dict[str, np.ndarray], threads: int) -> ort.InferenceSession:
     """It takes its own copy of the graph's external `weights`."""
     options, values = ort.SessionOptions(), list(map(ort.OrtValue.ortvalue_from_numpy, weights.values()))
-    options.intra_op_num_threads = threads_here()
+    options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # it would plan anew for every shape
     options.log_severity_level = 3
     options.add_session_config_entry("session.use_env_allocators", "1")

@@ -12,7 +12,7 @@ from .engine import Engine
 from .guards import Guards
 from .phrases import ORDER, Phrases
 from .steps import Last, Past, Source
-from .vocabulary import END, START
+from .vocabulary import START
 
 _TIDY_EVERY = 4  # steps
 _PHRASE_WEIGHT = 0.2  # beside the network's log probabilities
@@ -90,13 +90,13 @@ def search(
         found, past = engine.step(sentences.source, beams.past, Last(words, positions, reads[:, None], blocked))
         shapes = np.concatenate([beams.shapes, found.shapes[..., None]], -1)
         credit = _credit(beams, sentences.ids, found.columns, phrases)
-        totals = (beams.scores[..., None] + np.log(found.best) + credit[..., :-1]).reshape(len(rows), -1)
-        choices = (-totals).argsort(kind="stable")[:, : options.beams]
-        scores, norm = totals[rows, choices], length**options.length_penalty
+        totals, credit = beams.scores[..., None] + np.log(found.probs) + credit, beams.credit[..., None] + credit
+        order = (-totals[..., :-1]).reshape(len(rows), -1).argsort(kind="stable")[:, : options.beams]
+        parents, choices = (rows, order // (totals.shape[-1] - 1)), order % (totals.shape[-1] - 1)
+        scores, norm = totals[*parents, choices], length**options.length_penalty
 
         # An ending counts if it would have made the beam, or if the sentence is at its limit.
-        ending = beams.scores + np.log(found.ending[..., 0] + 1e-30) + credit[..., -1]
-        credit, at_limit = beams.credit[..., None] + credit, length > sentences.limits
+        ending, at_limit = totals[..., -1], length > sentences.limits
         for row, beam in zip(*((ending >= scores[:, -1:]) | at_limit[:, None]).nonzero(), strict=True):
             if length > 1 and (score := float(ending[row, beam]) / norm) > sentences.bars[row]:
                 words = sentences.ids[row, beams.columns[row, beam, 1:]].tolist()
@@ -109,11 +109,10 @@ def search(
         if done.all():
             break
 
-        parents = rows, choices // found.best.shape[-1]
-        words, earlier = found.columns.reshape(len(rows), -1)[rows, choices][..., None], beams.columns[parents]
+        words, earlier = found.columns[*parents, choices][..., None], beams.columns[parents]
         guards = beams.guards and beams.guards.after(parents, earlier[..., 1:], words)
         past = Past(past.hidden[parents], past.layers)
-        credit, columns = credit[*parents, choices % found.best.shape[-1]], np.concatenate([earlier, words], -1)
+        credit, columns = credit[*parents, choices], np.concatenate([earlier, words], -1)
         coverage = beams.coverage and beams.coverage.after(parents, words)
         beams = _Beams(scores, credit, columns, shapes[parents], reads[parents], past, guards, coverage)
         del past  # or a third copy of the cache would outlive its tidying
@@ -125,8 +124,7 @@ def search(
 
 
 def _credit(beams: _Beams, ids: np.ndarray, columns: np.ndarray, phrases: Phrases | None) -> np.ndarray:
-    """[B, n, k + 1]: what each of the next words' `columns`, and the end, gets beside its log probability."""
-    columns = np.concatenate([columns, np.full_like(columns[..., :1], END)], -1)
+    """[B, n, k + 1]: what each of the next words' `columns` gets beside its log probability."""
     credit, rows = np.zeros(columns.shape), np.arange(len(ids))[:, None, None]
     if beams.coverage:
         credit += beams.coverage.gains(columns)
@@ -157,6 +155,7 @@ def _tidied(beams: _Beams) -> _Beams:
     """Without the words of the cache that no hypothesis reads any more."""
     is_read = beams.reads.any(1)
     rows, kept = np.arange(len(beams.reads))[:, None], (~is_read).argsort(kind="stable")[:, : is_read.sum(1).max()]
-    layers = optree.tree_map(lambda array: array[rows, kept], beams.past.layers)
+    heads = np.arange(beams.past.layers[0].keys.shape[1])[:, None]
+    layers = optree.tree_map(lambda array: array[rows[..., None], heads, kept[:, None]], beams.past.layers)
     reads = np.take_along_axis(beams.reads, kept[:, None], -1)
     return beams._replace(reads=reads, past=Past(beams.past.hidden, layers))

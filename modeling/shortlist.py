@@ -13,7 +13,7 @@ from .batching import NOTHING
 from .vocabulary import START, TRAITS, UNKNOWN, Vocabulary
 from .words import Word, fold
 
-COMMON = 512  # words that are always there
+COMMON = 1024  # words that are always there
 NEAR = 12  # for each source word
 _FREQUENT = 0.25  # how much commonness counts beside nearness
 _SKETCHED, _SAMPLED = 160, 6000  # dimensions, and the words that they are fitted to

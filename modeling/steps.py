@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from .layers import KeysValues, Places
+from .attention import KeysValues
+from .layers import Places
 from .linear import Lora, linear_frozen, linear_picked, pick
 from .network import NEVER, Memory, Network
 from .rest import Rest
@@ -49,9 +50,8 @@ class Last(NamedTuple):
 
 class Found(NamedTuple):
     shapes: Array  # [B, n]: of the last words
-    ending: Array  # [B, n, 1]: the probability of the end
-    best: Array  # [B, n, k]: those of the likeliest next words
-    columns: Array  # [B, n, k]: theirs
+    probs: Array  # [B, n, k + 1]: of the likeliest next words, and then of the end
+    columns: Array  # [B, n, k + 1]: theirs
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +84,11 @@ class Steps:
     ) -> tuple[Source, Past]:
         memory = self.network.read(inputs, mask, pointers, lora)
         keys = pick(columns.listed, self.head_keys)
-        shaped = memory.layers[0].keys  # no state leads to the start, so any values will do
-        empty = [KeysValues(shaped[:, :0], shaped[:, :0]) for _ in memory.layers]
+        # No state leads to the start, so any values will do.
+        hidden = memory.states[:, :1][..., :1] * self.network.decoder.norm.weight
+        empty = [KeysValues(*(each[:, :, :0] for each in layer)) for layer in memory.layers]
         memory = memory._replace(states=memory.states[:, :0])  # no step reads them
-        return Source(memory, columns, keys), Past(shaped[:, :1].clone(), empty)
+        return Source(memory, columns, keys), Past(hidden, empty)
 
     def step(self, source: Source, past: Past, last: Last, lora: Lora) -> tuple[Found, Past]:
         (_, decoder, head), (memory, columns, listed_keys) = self.network, source
@@ -107,4 +108,5 @@ class Steps:
             pointing = probs[..., -columns.pointers.size(-1) :].clone()
             probs = probs.scatter_add_(-1, columns.pointers.expand_as(pointing), pointing)
         best, chosen = top(probs.mul_(columns.weights).scatter_(-1, last.blocked, 0), self.choices)
-        return Found(shapes, ending, best, chosen), Past(hidden, layers)
+        found = Found(shapes, torch.cat([best, ending + 1e-30], -1), torch.cat([chosen, chosen[..., :1] * 0 + END], -1))
+        return found, Past(hidden, layers)

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from xxhash import xxh3_64_hexdigest
 
 from . import int8
-from .attention import attend, rotate, speeds
+from .attention import Heads, attend, keep, rotate, speeds
 from .calibration import Ranges
 from .linear import adapted, linear_frozen, linear_picked, look_up, pick
 from .topk import top
@@ -174,17 +174,11 @@ def _array(value: Any) -> np.ndarray:
     return np.asarray(value, np.float32 if isinstance(value, float) else None)
 
 
-def _rotate(x: Symbol, positions: Symbol | None, heads: int, width: int) -> Symbol:
+def _rotate(x: Symbol, positions: Symbol | None, heads: Heads) -> Symbol:
     if positions is None:
         positions = (x.graph.shape_of(x).then("ConstantOfShape") + 1.0).then("CumSum", 1, exclusive=1)
-    angles = positions.float()[..., None] * speeds(width)
-    return x.then("RotaryEmbedding", angles.then("Cos"), angles.then("Sin"), interleaved=1, num_heads=heads)
-
-
-def _attend(q: Symbol, k: Symbol, v: Symbol, mask: Symbol, heads: int, width: int) -> Symbol:
-    v = v.then("Reshape", [0, 0, heads * width])  # or its width is inferred as 0
-    mask = mask.then("Expand", _cat([q.graph.shape_of(q)[..., 1:], [1]], 0))  # it wants a row for each query
-    return q.then("Attention", k, v, mask, q_num_heads=heads, kv_num_heads=heads)
+    angles = positions.float()[..., None] * speeds(heads.width)
+    return x.then("RotaryEmbedding", angles.then("Cos"), angles.then("Sin"), interleaved=1, num_heads=heads.count)
 
 
 def _cat(parts: Sequence[Any], axis: int) -> Symbol:
@@ -206,6 +200,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     pick: int8.pick,
     linear_picked: int8.linear_picked,
     rotate: _rotate,
-    attend: _attend,
+    keep: int8.keep,
+    attend: int8.attend,
     top: lambda x, k: x.graph.add("TopK", [x, [k]], 2),
 }

@@ -15,7 +15,7 @@ from .trust import Familiarity, assess
 from .words import Word, is_wordy
 
 # Source words in one search, each times its beams and 8 more for itself. On a CPU, few enough to stay in cache.
-_SEARCH_SIZE = {"cpu": 12_000, "cuda": 300_000}
+_SEARCH_SIZE = {"cpu": 18_000, "cuda": 300_000}
 
 
 class Translation(NamedTuple):

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from lexgraft import Translator
 from lexgraft.modeling import decoding, translation
+from lexgraft.modeling.attention import Heads, attend, keep
 from lexgraft.modeling.calibration import Ranges
 from lexgraft.modeling.graphs import Graphs
 from lexgraft.modeling.loading import load_model
@@ -32,11 +33,9 @@ def searched(model, sources=SOURCES, direction=("xx", "en"), **options):
 def test_graphs_score_as_the_network_does(switch):
     model = make_model(**{switch: False} if switch else {})
     model.add_pack(make_pack(model, adapter_seed=1))
-    ours, exact = (zip(*searched(model, max_words=3, int8=on), strict=True) for on in (True, False))
-    # An untrained model has near ties, which rounding may break the other way.
-    gaps = [abs(one[1] - other[1]) for one, other in zip(ours, exact, strict=True) if one[0] == other[0]]
-    assert len(gaps) >= len(SOURCES) - 1
-    assert 0 < max(gaps) < 0.03
+    # An untrained model has near ties, which rounding may break the other way. So no hypothesis is dropped.
+    ours, exact = (searched(model, max_words=2, beams=32, int8=on)[1] for on in (True, False))
+    assert exact != ours == pytest.approx(exact, abs=0.03)
 
 
 @pytest.mark.parametrize("side", [0, 1])
@@ -55,8 +54,25 @@ def test_the_largest_inputs_do_not_overflow_a_product(rows, width):
     with Ranges() as ranges:
         F.linear(inputs, weight)
     largest = inputs * ranges.of(weight)[1]
-    found = Graphs(ranges).run("product", None, lambda x: F.linear(x, weight), (largest.numpy(),))
+    found = Graphs(ranges).run("product", None, lambda x: F.linear(x, weight), (largest.numpy(),), 1)
     torch.testing.assert_close(torch.from_numpy(found), F.linear(largest, weight), rtol=0.01, atol=0)
+
+
+@pytest.mark.parametrize("places", [1, 9, 80])
+@pytest.mark.parametrize("is_extreme", [False, True])
+def test_attention_in_int8_agrees_with_torch(places, is_extreme):
+    def read(q, k, v, mask):
+        return attend(q, keep(k, v, heads), mask, heads)
+
+    heads, generator = Heads(3, 16), torch.Generator().manual_seed(0)
+    q, k, v = (torch.randn(2, rows, 48, generator=generator) for rows in (4, places, places))
+    if is_extreme:  # every value is as large as any, where a product could overflow
+        q, k, v = q.sign(), k.sign(), v.sign()
+    mask = torch.rand(2, 1, 4, places, generator=generator).index_fill(-1, torch.tensor(0), 1) > 0.3
+    with Ranges() as ranges:
+        expected = read(q, k, v, mask)
+    found = Graphs(ranges).run("attention", None, read, tuple(each.numpy() for each in (q, k, v, mask)), 1)
+    assert (torch.from_numpy(found) - expected).norm() < 0.06 * expected.norm()
 
 
 @pytest.mark.parametrize("size", [0.0, 0.05, 0.1])

@@ -3,7 +3,7 @@ import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, DataCollatorForSeq2Seq
 
 from lexgraft.modeling import LexgraftTokenizer
-from lexgraft.modeling.attention import attend, rotate
+from lexgraft.modeling.attention import Heads, attend, keep, rotate
 from lexgraft.modeling.batching import NOTHING, Sentences
 from lexgraft.modeling.losses import log_partition
 from lexgraft.modeling.words import split
@@ -64,12 +64,13 @@ def test_attention_agrees_with_torch(is_causal):
     mask = None if is_causal else (torch.arange(6) < torch.tensor([[4], [6]]))[:, None, None]
     expected = torch.nn.functional.scaled_dot_product_attention(q, k, v, mask, is_causal=is_causal)
     q, k, v, expected = (each.transpose(1, 2).flatten(2) for each in (q, k, v, expected))
-    torch.testing.assert_close(attend(q, k, v, mask, 4, 8), expected)
+    heads = Heads(4, 8)
+    torch.testing.assert_close(attend(q, keep(k, v, heads), mask, heads), expected)
 
 
 def test_rotary_scores_depend_on_distance_alone():
     def turned(x, first):
-        return rotate(x[None], first + torch.arange(len(x))[None], 1, x.shape[1])[0]
+        return rotate(x[None], first + torch.arange(len(x))[None], Heads(1, x.shape[1]))[0]
 
     torch.manual_seed(0)
     q, k = torch.randn(2, 5, 16)
