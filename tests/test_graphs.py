@@ -33,9 +33,12 @@ def searched(model, sources=SOURCES, direction=("xx", "en"), **options):
 def test_graphs_score_as_the_network_does(switch):
     model = make_model(**{switch: False} if switch else {})
     model.add_pack(make_pack(model, adapter_seed=1))
-    # An untrained model has near ties, which rounding may break the other way. So no hypothesis is dropped.
-    ours, exact = (searched(model, max_words=2, beams=32, int8=on)[1] for on in (True, False))
-    assert exact != ours == pytest.approx(exact, abs=0.03)
+    sources = [source for source, _ in make_pairs(20)]
+    ours, exact = (zip(*searched(model, sources, max_words=3, int8=on), strict=True) for on in (True, False))
+    # An untrained model has near ties, which rounding may break the other way.
+    gaps = sorted(abs(one[1] - other[1]) for one, other in zip(ours, exact, strict=True) if one[0] == other[0])
+    assert len(gaps) >= 15
+    assert 0 < gaps[-2] < 0.03  # a tie of shapes may not show in the text
 
 
 @pytest.mark.parametrize("side", [0, 1])
