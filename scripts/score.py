@@ -76,7 +76,7 @@ def _measure(translator: Translator, source: str, target: str, options: argparse
     results = translator.results(sources, source, target)
     seconds = time.perf_counter() - start
     texts = plain = [result.text for result in results]
-    if (pack := model.languages[source].pack) and pack.adapters:
+    if (pack := model.languages[target if source == ENGLISH else source].pack) and pack.adapters:
         model.add_pack(replace(pack, adapters={}))
         plain = translator.translate(sources, source, target)
     reader, vocabulary, _ = model.direction(source, target)
