@@ -50,6 +50,13 @@ def test_planted_templates_are_discovered_in_real_text(data):
     assert found >= 0.95 and flagged < 0.02
 
 
+@pytest.mark.parametrize(("frame", "expected"), [("{} ne {} pas {}.", 0), ("{} lies near {} {}.", 40)])
+def test_a_construction_of_the_language_is_no_template(audit, frame, expected):
+    clean, random = prose(500), Random(0)
+    framed = [frame.format(*random.sample(" ".join(clean).replace(".", "").split(), 3)) for _ in range(40)]
+    assert audit("text.txt", clean + framed)[0].get("templated", 0) == expected
+
+
 def test_each_fault_is_counted_and_removed(audit):
     clean = prose(1000)
     faults = {

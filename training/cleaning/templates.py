@@ -137,9 +137,15 @@ def _candidates(lines: list[list[str]], random: Random) -> Iterable[Pattern]:
             pattern = _common(pattern, compared[other])
             if len(_words(set(pattern))) < 2 or len(pattern) - pattern.count(_SLOT) < 0.8 * _FIXED * len(probe):
                 break
-            if rank >= _ALIKE:
+            if rank >= _ALIKE and not _is_grammar(pattern):
                 found[pattern] = None
     return found
+
+
+def _is_grammar(pattern: Pattern) -> bool:
+    """Two words with only a slot between them, like "ne {} pas", come together by the rules of their language."""
+    places = [place for place, token in enumerate(pattern) if token[0].isalnum()]
+    return len(places) == 2 and pattern[places[0] + 1 : places[1]] == (_SLOT,)
 
 
 def _words(tokens: Iterable[str]) -> list[str]:

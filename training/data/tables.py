@@ -40,7 +40,7 @@ class Table:
 
     def account(self, used: int) -> str:
         causes = [f"{len(lines):,} {cause} (first at line {lines[0]})" for cause, lines in self.skipped.items()]
-        return f"{self.name}: {used:,} rows used; skipped {', '.join(causes) or 'none'}."
+        return f"{self.name}: {used:,} row{'s' * (used != 1)} used; skipped {', '.join(causes) or 'none'}."
 
 
 def read_table(source: Input, limit: int, of_words: bool = False, language: str = "") -> Table:
