@@ -1,7 +1,7 @@
 """A graph's forms of the matrix products: both sides are rounded to a byte."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from .attention import Heads, KeysValues
+from .linear import Linear, Lora
 
 if TYPE_CHECKING:
     from .symbols import Symbol
@@ -19,27 +20,65 @@ _MIDDLE = np.uint8(128)
 _ROWS = 1024  # at a time, since a copy of all output words would stay in the heap
 
 
+class Origin(NamedTuple):
+    """Values as `matrix @ (codes - 128) + shift`. A product reads the codes, and folds the rest into its own matrix."""
+
+    codes: Symbol
+    matrix: Tensor
+    shift: Tensor
+
+
+def layer_norm(x: Symbol, shape: object, weight: Tensor, bias: Tensor, eps: float) -> Symbol:
+    """A few outputs are far larger than the others. Each gets a range of its own, at no cost."""
+    middles, limits = x.graph.ranges.of_norm(weight)
+    steps = limits / _LEVELS
+    levels = x.then("LayerNormalization", weight / steps, (bias - middles) / steps, epsilon=eps)
+    normed = x.then("LayerNormalization", weight, bias, epsilon=eps)  # dropped, if only products read it
+    normed.origin = Origin(levels.then("QuantizeLinear", 1.0, _MIDDLE), steps.diag(), middles)
+    return normed
+
+
+def deferred(x: Symbol, layer: Linear, lora: Lora) -> Symbol:
+    """The result is in no node: it has only an origin."""
+    assert x.origin
+    matrix, result = _merged(layer.weight, *lora.get(layer.name, ())).float(), type(x)(x.graph, "deferred")
+    result.origin = Origin(x.origin.codes, matrix @ x.origin.matrix, matrix @ x.origin.shift)
+    return result
+
+
 def linear(x: Symbol, weight: Tensor, bias: Tensor | None = None, *lora: Tensor) -> Symbol:
-    """An adapter's two factors are merged into the matrix."""
-    matrix = weight.float() + lora[1].float() @ lora[0].float() if lora else weight
-    copies = _copies(matrix)
-    codes, scales = _rounded(matrix, copies)
-    return _multiply(x, x.graph.ranges.of(weight), copies, codes.T.contiguous().numpy(), scales, bias)
+    matrix = _merged(weight, *lora)
+    if x.origin:
+        codes, scales, shifts = _folded(matrix, x.origin)
+        x, step, zero, bias = x.origin.codes, 1.0, _MIDDLE, shifts if bias is None else shifts + bias
+    else:
+        (codes, scales), (below, above) = _rounded(matrix), x.graph.ranges.of(weight)
+        step, zero = (below + above) / 255, np.uint8(round(255 * below / (below + above)))
+        x = x.then("QuantizeLinear", step, zero)
+    return x.then("MatMulIntegerToFloat", codes.T.contiguous().numpy(), step, scales, zero, None, bias, domain=DOMAIN)
 
 
-def pick(ids: Symbol, weight: Tensor) -> tuple[Symbol, Symbol]:
-    codes, scales = (ids.graph.table(each).then("Gather", ids) for each in _rounded(weight, _copies(weight)))
-    return codes.mT, scales[:, None]
+def linear_unrounded(x: Symbol, weight: Tensor) -> Symbol:
+    assert x.origin
+    matrix = weight.float() @ x.origin.matrix
+    return x.origin.codes.float() @ matrix.T + (weight.float() @ x.origin.shift - int(_MIDDLE) * matrix.sum(1))
 
 
 def look_up(ids: Symbol, table: Tensor, change: Callable[[Tensor], Tensor]) -> Symbol:
-    parts = [_rounded(change(rows), torch.ones(1, dtype=torch.long)) for rows in table.split(_ROWS)]
-    codes, scales = (ids.graph.table(torch.cat(each)).then("Gather", ids) for each in zip(*parts, strict=True))
+    codes, scales = (ids.graph.table(each).then("Gather", ids) for each in _rounded(table, change))
     return codes.float() * scales[..., None]
 
 
-def linear_picked(x: Symbol, weight: Tensor, picked: tuple[Symbol, Symbol]) -> Symbol:
-    return _multiply(x, x.graph.ranges.of(weight), _copies(weight), picked[0], 1.0) * picked[1]
+def pick(ids: Symbol, weight: Tensor, bias: Symbol, like: Symbol) -> tuple[Symbol, ...]:
+    assert like.origin
+    codes, scales, shifts = (ids.graph.table(each).then("Gather", ids) for each in _folded(weight, like.origin))
+    return codes.mT, scales[:, None], shifts[:, None] + bias
+
+
+def linear_picked(x: Symbol, picked: tuple[Symbol, ...]) -> Symbol:
+    assert x.origin
+    codes, scales, bias = picked
+    return x.origin.codes.then("MatMulIntegerToFloat", codes, 1.0, 1.0, _MIDDLE, domain=DOMAIN) * scales + bias
 
 
 def keep(k: Symbol, v: Symbol, heads: Heads) -> Any:
@@ -69,33 +108,24 @@ def _by_head(x: Symbol, heads: Heads, *axes: int) -> Symbol:
     return x.then("Reshape", [0, 0, heads.count, heads.width]).then("Transpose", perm=[0, 2, *axes])
 
 
-def _copies(matrix: Tensor) -> Tensor:
-    """An input with outsize weights, such as a word's commonness, would take all the levels. It is shared out."""
-    sizes = torch.stack([rows.float().square().sum(0) for rows in matrix.detach().split(_ROWS)]).sum(0).sqrt()
-    return (sizes / sizes.median() / 2).long().clamp(min=1)
+def _merged(weight: Tensor, *lora: Tensor) -> Tensor:
+    """With an adapter's two factors, if there are any."""
+    return weight.float() + lora[1].float() @ lora[0].float() if lora else weight
 
 
-def _rounded(matrix: Tensor, copies: Tensor) -> tuple[Tensor, Tensor]:
-    """Its int8 codes [out, in and their copies], and the scale of each row."""
-    if len(matrix) > _ROWS:
-        parts = [_rounded(rows, copies) for rows in matrix.split(_ROWS)]
-        return torch.cat([codes for codes, _ in parts]), torch.cat([scales for _, scales in parts])
-    shared = matrix.detach().float() / copies
-    if len(again := torch.repeat_interleave(copies - 1)):
-        shared = torch.cat([shared, shared[:, again]], 1)
-    # An x86 CPU without VNNI adds the products of two neighbours in 16 bits, so their sum must fit the levels too.
-    padded = F.pad(shared, (0, shared.shape[1] % 2))
-    sums = padded[:, ::2] + padded[:, 1::2]
-    scales = torch.maximum(shared.abs().amax(1), sums.abs().amax(1)).clamp(min=1e-12) / _LEVELS
-    return shared.div_(scales[:, None]).round_().to(torch.int8), scales
+def _folded(matrix: Tensor, origin: Origin) -> tuple[Tensor, ...]:
+    """The codes, scales and bias that do to the `origin`'s codes what `matrix` does to its values."""
+    shifts = torch.cat([rows.float() @ origin.shift for rows in matrix.split(_ROWS)])
+    return *_rounded(matrix, lambda rows: rows.float() @ origin.matrix), shifts
 
 
-def _multiply(
-    x: Symbol, limits: tuple[float, float], copies: Tensor, codes: Any, scales: Any, bias: Tensor | None = None
-) -> Symbol:
-    below, above = limits
-    step, zero = (below + above) / 255, np.uint8(round(255 * below / (below + above)))
-    x = x.then("QuantizeLinear", step, zero)
-    if len(again := torch.repeat_interleave(copies - 1)):
-        x = x.then("Concat", x.then("Gather", again.numpy(), axis=-1), axis=-1)
-    return x.then("MatMulIntegerToFloat", codes, step, scales, zero, None, bias, domain=DOMAIN)
+def _rounded(matrix: Tensor, change: Callable[[Tensor], Tensor] = Tensor.float) -> tuple[Tensor, Tensor]:
+    """The int8 codes of its changed rows, and the scale of each."""
+    codes, scales = [], []
+    for rows in (change(each).detach().float() for each in matrix.split(_ROWS)):
+        # An x86 CPU without VNNI adds two neighbours' products in 16 bits, so their sum must fit the levels too.
+        padded = F.pad(rows, (0, rows.shape[1] % 2))
+        sums = padded[:, ::2] + padded[:, 1::2]
+        scales.append(torch.maximum(rows.abs().amax(1), sums.abs().amax(1)).clamp(min=1e-12) / _LEVELS)
+        codes.append((rows / scales[-1][:, None]).round_().to(torch.int8))
+    return torch.cat(codes), torch.cat(scales)

@@ -30,19 +30,32 @@ def linear_frozen(x: Tensor, weight: Tensor) -> Tensor:
     return F.linear(x, weight.to(x.dtype))
 
 
+@wrap_torch_function(lambda x, *_: (x,))
+def linear_unrounded(x: Tensor, weight: Tensor) -> Tensor:
+    """As `linear_frozen`, after a layer norm. A graph leaves this matrix in floats."""
+    return linear_frozen(x, weight)
+
+
 @wrap_torch_function(lambda ids, *_: (ids,))
 def look_up(ids: Tensor, table: Tensor, change: Callable[[Tensor], Tensor]) -> Tensor:
     """Some rows of a table, each changed alike. A graph changes the whole table, once."""
     return change(F.embedding(ids, table))
 
 
-@wrap_torch_function(lambda ids, weight: (ids,))
-def pick(ids: Tensor, weight: Tensor) -> Tensor:
-    """Each sentence's own rows [B, C] of a matrix, in a form that is only for `linear_picked`."""
-    return F.embedding(ids, weight)
+@wrap_torch_function(lambda x, *_: (x,))
+def deferred(x: Tensor, layer: Linear, lora: Lora) -> Tensor:
+    """A layer with no bias after a layer norm, which only products read. A graph folds it into their matrices."""
+    return layer(x, lora)
+
+
+@wrap_torch_function(lambda ids, *_: (ids,))
+def pick(ids: Tensor, weight: Tensor, bias: Tensor, like: Tensor) -> tuple[Tensor, ...]:
+    """Each sentence's own rows [B, C] of a matrix, with a bias, for `linear_picked` of inputs made `like` these."""
+    return F.embedding(ids, weight), bias.to(like.dtype)
 
 
 @wrap_torch_function(lambda x, *_: (x,))
-def linear_picked(x: Tensor, weight: Tensor, picked: Tensor) -> Tensor:
-    """[B, n, C]: as `F.linear`, with just the rows that were picked from `weight`."""
-    return x @ picked.mT.to(x.dtype)
+def linear_picked(x: Tensor, picked: tuple[Tensor, ...]) -> Tensor:
+    """[B, n, C]: as `F.linear`, with just the rows that were picked."""
+    rows, bias = picked
+    return x @ rows.mT.to(x.dtype) + bias

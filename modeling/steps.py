@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from .attention import KeysValues
 from .layers import Places
-from .linear import Lora, linear_frozen, linear_picked, pick
+from .linear import Lora, deferred, linear_frozen, linear_picked, linear_unrounded, pick
 from .network import NEVER, Memory, Network
 from .rest import Rest
 from .shortlist import NEAR, Near, Sketch
@@ -17,6 +17,7 @@ from .topk import top
 from .vocabulary import END, START
 
 Array = Any  # NumPy's to the search, and a tensor to the network
+_COMMONEST = 32  # words. Rounding the key of one like "the" would tilt every sentence the same way
 
 
 class Columns(NamedTuple):
@@ -31,7 +32,7 @@ class Columns(NamedTuple):
 class Source(NamedTuple):
     memory: Memory
     columns: Columns
-    keys: Tensor  # of the listed words, as `pick` gives them
+    keys: tuple[Tensor, ...]  # of the listed words, as `pick` gives them
 
 
 class Past(NamedTuple):
@@ -83,9 +84,10 @@ class Steps:
         self, inputs: Tensor, mask: Tensor, pointers: Tensor, columns: Columns, lora: Lora
     ) -> tuple[Source, Past]:
         memory = self.network.read(inputs, mask, pointers, lora)
-        keys = pick(columns.listed, self.head_keys)
         # No state leads to the start, so any values will do.
         hidden = memory.states[:, :1][..., :1] * self.network.decoder.norm.weight
+        like = deferred(self.network.decoder.norm(hidden[:, :0]), self.network.head.project, lora)
+        keys = pick(columns.listed, self.head_keys, columns.bias, like)
         empty = [KeysValues(*(each[:, :, :0] for each in layer)) for layer in memory.layers]
         memory = memory._replace(states=memory.states[:, :0])  # no step reads them
         return Source(memory, columns, keys), Past(hidden, empty)
@@ -97,11 +99,13 @@ class Steps:
         shapes = torch.where(last.ids == START, 0, shapes)
         hidden, layers = decoder(words, shapes, memory, lora, Places(last.positions, last.reads), past.layers)
 
-        queries = head.project(hidden, lora)
-        common = linear_frozen(queries, self.head_keys[: self.common])
-        listed = linear_picked(queries, self.head_keys, listed_keys) + columns.bias.to(queries.dtype)
-        rest = self.rest.logit(queries) if self.rest else queries[..., :1] * 0.0 + NEVER
-        logits = torch.cat([common, listed, rest, head.pointer_logits(hidden, memory, lora)], -1)
+        queries = deferred(hidden, head.project, lora)
+        few = min(_COMMONEST, self.common // 2)
+        commonest = linear_unrounded(queries, self.head_keys[:few])
+        common = linear_frozen(queries, self.head_keys[few : self.common])
+        listed = linear_picked(queries, listed_keys)
+        rest = self.rest.logit(queries) if self.rest else hidden[..., :1] * 0.0 + NEVER
+        logits = torch.cat([commonest, common, listed, rest, head.pointer_logits(hidden, memory, lora)], -1)
         probs = logits.softmax(-1, torch.float32)
         ending = probs[..., END : END + 1].clone()
         if head.copies:  # a word's probability is that of its column and of its pointers together

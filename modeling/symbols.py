@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 from . import int8
 from .attention import Heads, attend, keep, rotate, speeds
 from .calibration import Ranges
-from .linear import adapted, linear_frozen, linear_picked, look_up, pick
+from .linear import adapted, deferred, linear_frozen, linear_picked, linear_unrounded, look_up, pick
 from .topk import top
 
 _OPSETS = {"": 23, int8.DOMAIN: 1}
@@ -58,6 +58,12 @@ class Graph:
         for output in outputs:  # each must be an array of its own
             taken.add(name := output.then("Identity").name if output.name in taken else output.name)
             self._proto.output.append(helper.make_empty_tensor_value_info(name))
+        needed = {each.name for each in self._proto.output}
+        for place, node in reversed(list(enumerate(self._proto.node))):  # the runtime would compute what nothing reads
+            if needed.isdisjoint(node.output):
+                del self._proto.node[place]
+            else:
+                needed.update(node.input)
         opsets = [helper.make_opsetid(*each) for each in _OPSETS.items()]
         return helper.make_model(self._proto, ir_version=11, opset_imports=opsets).SerializeToString()
 
@@ -82,6 +88,7 @@ class Symbol:
     """As much of a tensor as the network uses. It has no shape, so a graph fits every size. Reals are float32."""
 
     dtype = torch.float32
+    origin: int8.Origin | None = None
 
     def __init__(self, graph: Graph, name: str) -> None:
         self.graph, self.name = graph, name
@@ -187,7 +194,7 @@ def _cat(parts: Sequence[Any], axis: int) -> Symbol:
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     F.linear: int8.linear,
-    F.layer_norm: lambda x, shape, weight, bias, eps: x.then("LayerNormalization", weight, bias, epsilon=eps),
+    F.layer_norm: int8.layer_norm,
     F.gelu: lambda x, **_: x.then("Gelu", approximate="tanh"),
     F.dropout: lambda x, **_: x,
     F.embedding: lambda ids, table, *_, **__: ids.graph.table(table.half()).then("Gather", ids).float(),
@@ -196,6 +203,8 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     torch.where: lambda condition, x, y: condition.then("Where", x, y),
     adapted: int8.linear,
     linear_frozen: int8.linear,
+    linear_unrounded: int8.linear_unrounded,
+    deferred: int8.deferred,
     look_up: int8.look_up,
     pick: int8.pick,
     linear_picked: int8.linear_picked,

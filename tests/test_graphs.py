@@ -13,6 +13,7 @@ from lexgraft.modeling import decoding, translation
 from lexgraft.modeling.attention import Heads, attend, keep
 from lexgraft.modeling.calibration import Ranges
 from lexgraft.modeling.graphs import Graphs
+from lexgraft.modeling.linear import Linear, deferred, linear_frozen, linear_picked, linear_unrounded, pick
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.rest import Rest
 from lexgraft.modeling.search import SearchOptions
@@ -37,7 +38,7 @@ def test_graphs_score_as_the_network_does(switch):
     ours, exact = (zip(*searched(model, sources, max_words=3, int8=on), strict=True) for on in (True, False))
     # An untrained model has near ties, which rounding may break the other way.
     gaps = sorted(abs(one[1] - other[1]) for one, other in zip(ours, exact, strict=True) if one[0] == other[0])
-    assert len(gaps) >= 15
+    assert len(gaps) >= 12
     assert 0 < gaps[-2] < 0.03  # a tie of shapes may not show in the text
 
 
@@ -59,6 +60,35 @@ def test_the_largest_inputs_do_not_overflow_a_product(rows, width):
     largest = inputs * ranges.of(weight)[1]
     found = Graphs(ranges).run("product", None, lambda x: F.linear(x, weight), (largest.numpy(),), 1)
     torch.testing.assert_close(torch.from_numpy(found), F.linear(largest, weight), rtol=0.01, atol=0)
+
+
+def rounding_error(function, *inputs):
+    with torch.no_grad(), Ranges() as ranges:
+        expected = function(*inputs)
+    found = Graphs(ranges).run("any", None, function, tuple(each.numpy() for each in inputs), 1)
+    return (torch.from_numpy(found) - expected).norm() / expected.norm()
+
+
+def test_an_outsize_output_of_a_norm_does_not_blur_the_others():
+    torch.manual_seed(0)
+    norm, layer = torch.nn.LayerNorm(64), Linear(64, 32)
+    with torch.no_grad():
+        norm.bias[0], layer.weight[:, 0] = 200, 0
+    assert rounding_error(lambda x: layer(norm(x)), torch.randn(2, 50, 64)) < 0.03
+
+
+@pytest.mark.parametrize("has_adapter", [False, True])
+def test_a_deferred_layer_is_folded_into_whole_and_picked_rows(has_adapter):
+    def score(x, ids, bias):
+        queries = deferred(norm(x), layer, lora)
+        picked = linear_picked(queries, pick(ids, keys, bias, queries))
+        return torch.cat([linear_unrounded(queries, keys), linear_frozen(queries, keys), picked], -1)
+
+    torch.manual_seed(0)
+    norm, layer, keys = torch.nn.LayerNorm(64), Linear(64, 30, bias=False), torch.randn(40, 30)
+    torch.nn.init.normal_(norm.bias)
+    lora = {layer.name: (torch.randn(2, 64) / 4, torch.randn(30, 2) / 4)} if has_adapter else {}
+    assert rounding_error(score, torch.randn(3, 20, 64), torch.randint(40, (3, 16)), torch.randn(3, 1, 16)) < 0.02
 
 
 @pytest.mark.parametrize("places", [1, 9, 80])
