@@ -27,9 +27,12 @@ class Origin(NamedTuple):
     matrix: Tensor
     shift: Tensor
 
+    def times(self, matrix: Tensor) -> Origin:
+        return Origin(self.codes, matrix.float() @ self.matrix, matrix.float() @ self.shift)
+
 
 def layer_norm(x: Symbol, shape: object, weight: Tensor, bias: Tensor, eps: float) -> Symbol:
-    """A few outputs are far larger than the others. Each gets a range of its own, at no cost."""
+    """A few outputs are far larger than the others. Each gets a range of its own."""
     middles, limits = x.graph.ranges.of_norm(weight)
     steps = limits / _LEVELS
     levels = x.then("LayerNormalization", weight / steps, (bias - middles) / steps, epsilon=eps)
@@ -41,8 +44,8 @@ def layer_norm(x: Symbol, shape: object, weight: Tensor, bias: Tensor, eps: floa
 def deferred(x: Symbol, layer: Linear, lora: Lora) -> Symbol:
     """The result is in no node: it has only an origin."""
     assert x.origin
-    matrix, result = _merged(layer.weight, *lora.get(layer.name, ())).float(), type(x)(x.graph, "deferred")
-    result.origin = Origin(x.origin.codes, matrix @ x.origin.matrix, matrix @ x.origin.shift)
+    result = type(x)(x.graph, "deferred")
+    result.origin = x.origin.times(_merged(layer.weight, *lora.get(layer.name, ())))
     return result
 
 
@@ -60,8 +63,8 @@ def linear(x: Symbol, weight: Tensor, bias: Tensor | None = None, *lora: Tensor)
 
 def linear_unrounded(x: Symbol, weight: Tensor) -> Symbol:
     assert x.origin
-    matrix = weight.float() @ x.origin.matrix
-    return x.origin.codes.float() @ matrix.T + (weight.float() @ x.origin.shift - int(_MIDDLE) * matrix.sum(1))
+    codes, matrix, shift = x.origin.times(weight)
+    return codes.float() @ matrix.T + (shift - int(_MIDDLE) * matrix.sum(1))
 
 
 def look_up(ids: Symbol, table: Tensor, change: Callable[[Tensor], Tensor]) -> Symbol:
