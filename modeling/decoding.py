@@ -21,7 +21,7 @@ from .network import NEVER, Network
 from .pack import ENGLISH
 from .rest import Rest
 from .search import Hypothesis, SearchOptions, search
-from .shortlist import COMMON, NearWords, Shortlist
+from .shortlist import COMMON, NearWords, Shortlist, guessed
 from .steps import Columns, Steps
 from .vocabulary import UNKNOWN, Vocabulary
 from .words import Word, is_literal
@@ -51,9 +51,11 @@ class Decoding:
         choices = min(_CHOICES * options.beams, self.common) if options.beams > 1 else 1
         steps = Steps(model.network, self.keys, self.common, choices, self._rest(model.network))
         self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
+        is_english = self.vocabulary.language == ENGLISH
         # A greedy search has only the network's first choice, so no credit could change its mind.
-        phrases = model.phrases if self.vocabulary.language == ENGLISH and options.beams > 1 else None
+        phrases = model.phrases if is_english and options.beams > 1 else None
         self.phrases = phrases and phrases.within(len(self.vocabulary))
+        self.guesses = self.config.guess_words and is_english and self.common < len(self.vocabulary)
         self.covers = self.config.block_loops and options.beams > 1
         if (habits := self.reader.lexicon.habits) and self.reader not in _CORRECTIONS:
             _CORRECTIONS[self.reader] = corrections(habits, self.vocabulary)
@@ -72,7 +74,9 @@ class Decoding:
             near = self.near.of(list(sentences.distinct[self.reader]), table)
             renderings = np.hstack([renderings, near.ids])
         wanted = np.where(rows[..., None] != NOTHING, renderings[rows], NOTHING)
-        shortlist = Shortlist.build(self.common, wanted.reshape(len(rows), -1))
+        states = self.engine.encode(table[rows], mask)
+        listed = np.dstack([wanted, guessed(self.engine.guess, table, states, rows)]) if self.guesses else wanted
+        shortlist = Shortlist.build(self.common, listed.reshape(len(rows), -1))
         pointed, ids = shortlist.columns_of(pointers), shortlist.all_ids(pointers.shape[1])
 
         literal = np.array([is_literal(spelling) for spelling, _ in sentences.copies])
@@ -84,7 +88,7 @@ class Decoding:
         if self.covers:
             worth = worth_of(renderings, near.cosines, table, self.vocabulary)
             coverage = Coverage.start(shortlist.columns_of(wanted), worth[rows], ids.shape[1])
-        start = self.engine.begin(table[rows], mask, pointers, self._columns(shortlist, pointed, ids, literal))
+        start = self.engine.begin(states, mask, pointers, self._columns(shortlist, pointed, ids, literal))
         found = search(self.engine, start, ids, mask.sum(-1).ravel(), guards, coverage, self.phrases, self.options)
         return [self._spelt(hypotheses, sentences.spellings(index)) for index, hypotheses in enumerate(found)]
 
@@ -97,7 +101,7 @@ class Decoding:
         factors = np.where(ids < len(self.vocabulary), self.factors.take(ids, mode="clip"), 1)
         weights = (ids > UNKNOWN).astype(np.float32)
         if self.config.copy_words:  # numbers and symbols are written only if the source has them
-            weights[:, : self.common] *= ~self.vocabulary.is_literal[: self.common]
+            weights *= ~self.vocabulary.is_literal.take(ids, mode="clip")
             weights[np.arange(len(ids))[:, None], pointers] = pointers > UNKNOWN
             weights[owed.nonzero()[0], pointers[owed]] = OWED
         has_key = (shortlist.ids != NOTHING) & (shortlist.ids < len(self.vocabulary))

@@ -41,11 +41,14 @@ class Engine:
     def encode(self, inputs: np.ndarray, mask: np.ndarray) -> np.ndarray:
         return _to_numpy(self._run("encode", self._adapter, partial(self._steps.encode, lora=self._lora), inputs, mask))
 
+    def guess(self, states: np.ndarray) -> np.ndarray:
+        return _to_numpy(self._run("guess", None, self._steps.guess, states))
+
     def begin(
-        self, inputs: np.ndarray, mask: np.ndarray, pointers: np.ndarray, columns: Columns
+        self, states: np.ndarray, mask: np.ndarray, pointers: np.ndarray, columns: Columns
     ) -> tuple[Source, Past]:
         begin = partial(self._steps.begin, lora=self._lora)
-        return self._run("begin", self._adapter, begin, inputs, mask, pointers, columns)
+        return self._run("begin", self._decoder_adapter, begin, states, mask, pointers, columns)
 
     def step(self, source: Source, past: Past, last: Last) -> tuple[Found, Past]:
         step = partial(self._steps.step, lora=self._lora)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .attention import Heads, KeysValues
@@ -27,8 +27,9 @@ class Origin(NamedTuple):
     matrix: Tensor
     shift: Tensor
 
-    def times(self, matrix: Tensor) -> Origin:
-        return Origin(self.codes, matrix.float() @ self.matrix, matrix.float() @ self.shift)
+    def times(self, matrix: Tensor, bias: Tensor | None = None) -> Origin:
+        shift = matrix.float() @ self.shift
+        return Origin(self.codes, matrix.float() @ self.matrix, shift if bias is None else shift + bias)
 
 
 def layer_norm(x: Symbol, shape: object, weight: Tensor, bias: Tensor, eps: float) -> Symbol:
@@ -41,11 +42,18 @@ def layer_norm(x: Symbol, shape: object, weight: Tensor, bias: Tensor, eps: floa
     return normed
 
 
+def made_by(x: Symbol, norm: nn.LayerNorm) -> Symbol:
+    middles, limits = x.graph.ranges.of_norm(norm.weight)
+    steps, normed = limits / _LEVELS, type(x)(x.graph, x.name)
+    normed.origin = Origin(((x + -middles) / steps).then("QuantizeLinear", 1.0, _MIDDLE), steps.diag(), middles)
+    return normed
+
+
 def deferred(x: Symbol, layer: Linear, lora: Lora) -> Symbol:
     """The result is in no node: it has only an origin."""
     assert x.origin
     result = type(x)(x.graph, "deferred")
-    result.origin = x.origin.times(_merged(layer.weight, *lora.get(layer.name, ())))
+    result.origin = x.origin.times(_merged(layer.weight, *lora.get(layer.name, ())), layer.bias)
     return result
 
 
@@ -74,14 +82,17 @@ def look_up(ids: Symbol, table: Tensor, change: Callable[[Tensor], Tensor]) -> S
 
 def pick(ids: Symbol, weight: Tensor, bias: Symbol, like: Symbol) -> tuple[Symbol, ...]:
     assert like.origin
-    codes, scales, shifts = (ids.graph.table(each).then("Gather", ids) for each in _folded(weight, like.origin))
-    return codes.mT, scales[:, None], shifts[:, None] + bias
+    codes, scales, shifts = _folded(weight, like.origin)
+    # The inputs' zero point goes into the shifts. Without one, the runtime need not pack the codes for a lone row.
+    shifts -= int(_MIDDLE) * scales * torch.cat([rows.sum(1) for rows in codes.split(_ROWS)])
+    rows, factors, terms = (ids.graph.table(each).then("Gather", ids) for each in (codes, scales, shifts))
+    return rows.mT, factors[:, None], terms[:, None] + bias
 
 
 def linear_picked(x: Symbol, picked: tuple[Symbol, ...]) -> Symbol:
     assert x.origin
     codes, scales, bias = picked
-    return x.origin.codes.then("MatMulIntegerToFloat", codes, 1.0, 1.0, _MIDDLE, domain=DOMAIN) * scales + bias
+    return x.origin.codes.then("MatMulInteger", codes).float() * scales + bias
 
 
 def keep(k: Symbol, v: Symbol, heads: Heads) -> Any:

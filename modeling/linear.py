@@ -43,8 +43,14 @@ def look_up(ids: Tensor, table: Tensor, change: Callable[[Tensor], Tensor]) -> T
 
 
 @wrap_torch_function(lambda x, *_: (x,))
+def made_by(x: Tensor, norm: nn.LayerNorm) -> Tensor:
+    """Outputs of a layer norm that an earlier call gave. A graph rounds them as if they were its own."""
+    return x.to(norm.weight.dtype)
+
+
+@wrap_torch_function(lambda x, *_: (x,))
 def deferred(x: Tensor, layer: Linear, lora: Lora) -> Tensor:
-    """A layer with no bias after a layer norm, which only products read. A graph folds it into their matrices."""
+    """A layer after a layer norm, which only products read. A graph folds it into their matrices."""
     return layer(x, lora)
 
 

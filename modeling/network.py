@@ -147,7 +147,9 @@ class Network(NamedTuple):
     head: Head
 
     def read(self, inputs: Tensor, mask: Tensor, pointers: Tensor, lora: Lora) -> Memory:
-        states = self.encoder(inputs, mask, lora)
+        return self.remember(self.encoder(inputs, mask, lora), mask, pointers, lora)
+
+    def remember(self, states: Tensor, mask: Tensor, pointers: Tensor, lora: Lora) -> Memory:
         layers = [cast(DecoderLayer, layer).cross.remember(states, lora) for layer in self.decoder.layers]
         copies = None if self.decoder.embed_copy is None else self.decoder.embed_copy(states, lora)
         return Memory(states, mask, layers, pointers, self.head.remember(states, lora), copies)

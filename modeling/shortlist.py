@@ -1,4 +1,4 @@
-"""The words that a search chooses from: the commonest, and for each sentence those near to its own words."""
+"""The words that a search chooses from: the commonest, and for each sentence those that its own words suggest."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,11 +10,14 @@ import torch
 from torch import Tensor
 
 from .batching import NOTHING
+from .embedding import FEATURES, IS_WORD, SUPPORT
 from .vocabulary import START, TRAITS, UNKNOWN, Vocabulary
 from .words import Word, fold
 
 COMMON = 1024  # words that are always there
 NEAR = 12  # for each source word
+GUESSABLE = 12_288  # words. A rarer one is seldom guessed right
+_SURE = 0.17  # the feature of a word's support, just under that of one sighting with a translation
 _FREQUENT = 0.25  # how much commonness counts beside nearness
 _SKETCHED, _SAMPLED = 160, 6000  # dimensions, and the words that they are fitted to
 _ALIGNED = 16  # a product is twice as fast if its columns are a multiple of this
@@ -92,3 +95,18 @@ class NearWords:
         queries[:, :width], queries[:, width] = inputs[:, :width] + inputs[:, width : 2 * width], _FREQUENT
         ids, cosines = self._nearest(queries, meanings)
         return Near(np.where(self._vocabulary.is_literal[ids] & self._copies, NOTHING, ids), cosines)
+
+
+def guessed(guess: Callable[..., np.ndarray], inputs: np.ndarray, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """
+    [B, S, NEAR]: the ids that the encoder's `states` suggest for each doubtful word, whose own vector is a poor guide.
+    Other places have NOTHING. `rows` [B, S] are those of the words among the `inputs`.
+    """
+    features, ids = inputs[:, -FEATURES:], np.full((*rows.shape, NEAR), NOTHING)
+    is_doubtful = (features[:, IS_WORD] > 0) & (features[:, SUPPORT] < _SURE)
+    places = np.argwhere(is_doubtful[rows] & (rows != NOTHING))
+    for start in range(0, len(places), _ROWS):
+        some = places[start : start + _ROWS].T
+        found = guess(states[*some])
+        ids[*some, : found.shape[1]] = found
+    return ids

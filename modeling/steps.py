@@ -9,10 +9,10 @@ from torch.nn import functional as F
 
 from .attention import KeysValues
 from .layers import Places
-from .linear import Lora, deferred, linear_frozen, linear_picked, linear_unrounded, pick
+from .linear import NO_LORA, Lora, deferred, linear_frozen, linear_picked, linear_unrounded, made_by, pick
 from .network import NEVER, Memory, Network
 from .rest import Rest
-from .shortlist import NEAR, Near, Sketch
+from .shortlist import GUESSABLE, NEAR, Near, Sketch
 from .topk import top
 from .vocabulary import END, START
 
@@ -80,10 +80,17 @@ class Steps:
     def encode(self, inputs: Tensor, mask: Tensor, lora: Lora) -> Tensor:
         return self.network.encoder(inputs, mask, lora).float()
 
+    def guess(self, states: Tensor) -> Tensor:
+        """From some source words' states [words, width], the likeliest English of each beyond the common words."""
+        (encoder, _, head), keys = self.network, self.head_keys[self.common : GUESSABLE]
+        assert head.guess is not None
+        scores = linear_frozen(deferred(made_by(states, encoder.norm), head.guess, NO_LORA), keys)
+        return top(scores, min(NEAR, len(keys)))[1] + self.common
+
     def begin(
-        self, inputs: Tensor, mask: Tensor, pointers: Tensor, columns: Columns, lora: Lora
+        self, states: Tensor, mask: Tensor, pointers: Tensor, columns: Columns, lora: Lora
     ) -> tuple[Source, Past]:
-        memory = self.network.read(inputs, mask, pointers, lora)
+        memory = self.network.remember(made_by(states, self.network.encoder.norm), mask, pointers, lora)
         # No state leads to the start, so any values will do.
         hidden = memory.states[:, :1][..., :1] * self.network.decoder.norm.weight
         like = deferred(self.network.decoder.norm(hidden[:, :0]), self.network.head.project, lora)

@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest
 from . import int8
 from .attention import Heads, attend, keep, rotate, speeds
 from .calibration import Ranges
-from .linear import adapted, deferred, linear_frozen, linear_picked, linear_unrounded, look_up, pick
+from .linear import adapted, deferred, linear_frozen, linear_picked, linear_unrounded, look_up, made_by, pick
 from .topk import top
 
 _OPSETS = {"": 23, int8.DOMAIN: 1}
@@ -204,6 +204,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     adapted: int8.linear,
     linear_frozen: int8.linear,
     linear_unrounded: int8.linear_unrounded,
+    made_by: int8.made_by,
     deferred: int8.deferred,
     look_up: int8.look_up,
     pick: int8.pick,

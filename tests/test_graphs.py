@@ -13,7 +13,7 @@ from lexgraft.modeling import decoding, translation
 from lexgraft.modeling.attention import Heads, attend, keep
 from lexgraft.modeling.calibration import Ranges
 from lexgraft.modeling.graphs import Graphs
-from lexgraft.modeling.linear import Linear, deferred, linear_frozen, linear_picked, linear_unrounded, pick
+from lexgraft.modeling.linear import Linear, deferred, linear_frozen, linear_picked, linear_unrounded, made_by, pick
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.rest import Rest
 from lexgraft.modeling.search import SearchOptions
@@ -77,6 +77,17 @@ def test_an_outsize_output_of_a_norm_does_not_blur_the_others():
     assert rounding_error(lambda x: layer(norm(x)), torch.randn(2, 50, 64)) < 0.03
 
 
+def test_outputs_of_a_norm_from_an_earlier_graph_are_rounded_as_its_own():
+    torch.manual_seed(0)
+    norm, layer, x = torch.nn.LayerNorm(64), Linear(64, 32), torch.randn(2, 50, 64)
+    with torch.no_grad(), Ranges() as ranges:
+        norm.bias[0] = 200
+        normed = norm(x)
+    own = Graphs(ranges).run("own", None, lambda x: layer(norm(x)), (x.numpy(),), 1)
+    given = Graphs(ranges).run("given", None, lambda x: layer(made_by(x, norm)), (normed.numpy(),), 1)
+    assert given == pytest.approx(own, abs=0.02)
+
+
 @pytest.mark.parametrize("has_adapter", [False, True])
 def test_a_deferred_layer_is_folded_into_whole_and_picked_rows(has_adapter):
     def score(x, ids, bias):
@@ -85,7 +96,7 @@ def test_a_deferred_layer_is_folded_into_whole_and_picked_rows(has_adapter):
         return torch.cat([linear_unrounded(queries, keys), linear_frozen(queries, keys), picked], -1)
 
     torch.manual_seed(0)
-    norm, layer, keys = torch.nn.LayerNorm(64), Linear(64, 30, bias=False), torch.randn(40, 30)
+    norm, layer, keys = torch.nn.LayerNorm(64), Linear(64, 30), torch.randn(40, 30)
     torch.nn.init.normal_(norm.bias)
     lora = {layer.name: (torch.randn(2, 64) / 4, torch.randn(30, 2) / 4)} if has_adapter else {}
     assert rounding_error(score, torch.randn(3, 20, 64), torch.randint(40, (3, 16)), torch.randn(3, 1, 16)) < 0.02

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -83,13 +83,13 @@ def _best_peer(work: Work, texts: Sequence[str], folder: Path, lengths: dict[str
 
 
 def _ours(work: Work, texts: Sequence[str], others: Sequence[str]) -> tuple[float, list[str]]:
-    """With a new translator, which has its graphs, but has looked up none of the words."""
+    """With a new translator, which has its graphs and indexes, but has looked up none of the words."""
     translator = Translator(device="cpu")
     translate, pack = (
         partial(translator.translate, source=_LANGUAGE, beams=work.beams),
         translator.model.languages[_LANGUAGE].pack,
     )
-    translate(others[: min(work.at_once, _WARM_UP)])
+    _timed(replace(work, sentences=_WARM_UP), others[:_WARM_UP], translate)
     assert pack is not None
     translator.model.add_pack(pack)  # with a new reader
     for cached in (each for each in vars(words).values() if hasattr(each, "cache_clear")):
