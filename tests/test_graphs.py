@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 from torch.nn import functional as F
@@ -11,13 +12,14 @@ from torch.nn import functional as F
 from lexgraft import Translator
 from lexgraft.modeling import decoding, translation
 from lexgraft.modeling.attention import Heads, attend, keep
+from lexgraft.modeling.batching import NOTHING
 from lexgraft.modeling.calibration import Ranges
 from lexgraft.modeling.graphs import Graphs
 from lexgraft.modeling.linear import Linear, deferred, linear_frozen, linear_picked, linear_unrounded, made_by, pick
 from lexgraft.modeling.loading import load_model
 from lexgraft.modeling.rest import Rest
 from lexgraft.modeling.search import SearchOptions
-from lexgraft.modeling.shortlist import NEAR, Sketch
+from lexgraft.modeling.shortlist import NEAR, Sketch, guessed
 from lexgraft.modeling.vocabulary import TRAITS
 from lexgraft.modeling.words import join, split
 from toy import UNSEEN, make_model, make_pack, make_pairs
@@ -136,6 +138,30 @@ def test_with_the_rest_a_shortlist_gives_nearly_the_probabilities_of_all_words(t
     exact, estimated = score(shortlist=False), score()
     monkeypatch.setattr(decoding.Decoding, "_rest", lambda *_: None)
     assert abs(estimated - exact) < abs(score() - exact) / 2
+
+
+@pytest.mark.parametrize("rounded", [False, True])
+def test_the_shortlist_has_what_the_context_suggests_for_an_unknown_word(translator, monkeypatch, rounded):
+    def written(**options):
+        text = ["Duisende vlorgers besoek elke somer die eiland se strande."]
+        return searched(translator.model, text, ("af", "en"), **options)[0][0]
+
+    assert "tourists" in written(shortlist=False, int8=False)
+    assert "tourists" in written(int8=rounded)
+    monkeypatch.setattr(translator.model.config, "guess_words", False)
+    assert "tourists" not in written(int8=rounded)
+
+
+def test_only_words_without_an_entry_are_guessed(translator):
+    def guess(states):
+        return states[:, :2].astype(int)
+
+    inputs, _ = translator.model.languages["af"].reader.embed(split("hond vlorgers , 1998 snorksters"))
+    rows = np.array([[0, 1, 2, 3], [4, 0, NOTHING, NOTHING]] * 50)  # padding must not pass for the last word
+    states = np.arange(rows.size).reshape(*rows.shape, 1).repeat(3, -1)
+    ids = guessed(guess, inputs, states, rows)
+    assert (ids[..., :2] == np.where(np.isin(rows, [1, 4])[..., None], states[..., :2], NOTHING)).all()
+    assert (ids[..., 2:] == NOTHING).all()
 
 
 def test_a_translation_does_not_depend_on_the_threads(translator):

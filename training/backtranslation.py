@@ -42,7 +42,7 @@ def backtranslate(job: Job, lines: Iterable[str], out: Path, processes: int = 1)
     try:
         stamp = _stamp(job)
         folder.mkdir(parents=True, exist_ok=True)
-        shards = list(tqdm(_finished(job, _shards(lines, folder, stamp), processes), unit=" shards", delay=2))
+        shards = list(tqdm(_finished(job, _shards(lines, folder, stamp), processes), unit="shard", delay=2))
     finally:
         _model.cache_clear()
     with write_bytes(folder / out.name) as whole:
