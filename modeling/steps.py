@@ -31,7 +31,8 @@ class Columns(NamedTuple):
 
 class Source(NamedTuple):
     memory: Memory
-    columns: Columns
+    pointers: Tensor  # these two as in `Columns`
+    weights: Tensor
     keys: tuple[Tensor, ...]  # of the listed words, as `pick` gives them
 
 
@@ -97,10 +98,10 @@ class Steps:
         keys = pick(columns.listed, self.head_keys, columns.bias, like)
         empty = [KeysValues(*(each[:, :, :0] for each in layer)) for layer in memory.layers]
         memory = memory._replace(states=memory.states[:, :0])  # no step reads them
-        return Source(memory, columns, keys), Past(hidden, empty)
+        return Source(memory, columns.pointers, columns.weights, keys), Past(hidden, empty)
 
     def step(self, source: Source, past: Past, last: Last, lora: Lora) -> tuple[Found, Past]:
-        (_, decoder, head), (memory, columns, listed_keys) = self.network, source
+        (_, decoder, head), (memory, pointers, weights, listed_keys) = self.network, source
         words = decoder.embed_words(last.ids, self.keys, memory, lora)
         shapes = head.shape_logits(past.hidden, words, lora).argmax(-1) if head.shapes else last.ids * 0
         shapes = torch.where(last.ids == START, 0, shapes)
@@ -116,8 +117,8 @@ class Steps:
         probs = logits.softmax(-1, torch.float32)
         ending = probs[..., END : END + 1].clone()
         if head.copies:  # a word's probability is that of its column and of its pointers together
-            pointing = probs[..., -columns.pointers.size(-1) :].clone()
-            probs = probs.scatter_add_(-1, columns.pointers.expand_as(pointing), pointing)
-        best, chosen = top(probs.mul_(columns.weights).scatter_(-1, last.blocked, 0), self.choices)
+            pointing = probs[..., -pointers.size(-1) :].clone()
+            probs = probs.scatter_add_(-1, pointers.expand_as(pointing), pointing)
+        best, chosen = top(probs.mul_(weights).scatter_(-1, last.blocked, 0), self.choices)
         found = Found(shapes, torch.cat([best, ending + 1e-30], -1), torch.cat([chosen, chosen[..., :1] * 0 + END], -1))
         return found, Past(hidden, layers)
