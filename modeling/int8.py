@@ -33,20 +33,23 @@ class Origin(NamedTuple):
 
 
 def layer_norm(x: Symbol, shape: object, weight: Tensor, bias: Tensor, eps: float) -> Symbol:
-    """A few outputs are far larger than the others. Each gets a range of its own."""
-    middles, limits = x.graph.ranges.of_norm(weight)
-    steps = limits / _LEVELS
-    levels = x.then("LayerNormalization", weight / steps, (bias - middles) / steps, epsilon=eps)
+    def levels(middles: Tensor, steps: Tensor) -> Symbol:
+        return x.then("LayerNormalization", weight / steps, (bias - middles) / steps, epsilon=eps)
+
     normed = x.then("LayerNormalization", weight, bias, epsilon=eps)  # dropped, if only products read it
-    normed.origin = Origin(levels.then("QuantizeLinear", 1.0, _MIDDLE), steps.diag(), middles)
-    return normed
+    return _with_origin(normed, weight, levels)
 
 
 def made_by(x: Symbol, norm: nn.LayerNorm) -> Symbol:
-    middles, limits = x.graph.ranges.of_norm(norm.weight)
-    steps, normed = limits / _LEVELS, type(x)(x.graph, x.name)
-    normed.origin = Origin(((x + -middles) / steps).then("QuantizeLinear", 1.0, _MIDDLE), steps.diag(), middles)
-    return normed
+    return _with_origin(x, norm.weight, lambda middles, steps: (x + -middles) / steps)
+
+
+def _with_origin(normed: Symbol, weight: Tensor, levels: Callable[[Tensor, Tensor], Symbol]) -> Symbol:
+    """A few of a norm's outputs are far larger than the others. Each gets a range of its own."""
+    middles, limits = normed.graph.ranges.of_norm(weight)
+    steps, result = limits / _LEVELS, type(normed)(normed.graph, normed.name)
+    result.origin = Origin(levels(middles, steps).then("QuantizeLinear", 1.0, _MIDDLE), steps.diag(), middles)
+    return result
 
 
 def deferred(x: Symbol, layer: Linear, lora: Lora) -> Symbol:
