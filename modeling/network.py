@@ -32,6 +32,13 @@ class Memory(NamedTuple):
     pointer_keys: Tensor | None  # [B, pointer width, 2S], if the model copies
     copies: Tensor | None  # [B, S, decoder width]: what a word that was copied from there brings along, likewise
 
+    def brought_by(self, ids: Tensor) -> Tensor:
+        """The mean of the `copies` of the places that have each of these [B, n] ids, or zeros."""
+        assert self.copies is not None
+        places = torch.maximum(*(ids[..., None] == self.pointers[:, None]).float().chunk(2, -1))
+        shares = places / places.sum(-1, keepdim=True).clamp(min=1.0)
+        return shares.to(self.copies.dtype) @ self.copies
+
 
 def key_width(config: Architecture) -> int:
     return config.vector_size + TRAITS * config.word_features
@@ -77,11 +84,7 @@ class Decoder(nn.Module):
             keys[:, : self.embed.in_features],
             lambda vectors: self.embed(vectors.to(self.norm.weight.dtype) * self.scale, lora),
         )
-        if memory.copies is not None:
-            places = torch.maximum(*(ids[..., None] == memory.pointers[:, None]).float().chunk(2, -1))
-            shares = places / places.sum(-1, keepdim=True).clamp(min=1.0)
-            x = x + shares.to(memory.copies.dtype) @ memory.copies
-        return x
+        return x if memory.copies is None else x + memory.brought_by(ids)
 
     def forward(
         self,

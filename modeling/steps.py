@@ -1,7 +1,7 @@
 """What a search asks of the network, as functions of tensors alone. Each of B sentences has n hypotheses."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -29,8 +29,24 @@ class Columns(NamedTuple):
     weights: Array  # [B, 1, F + C + 1 + 2S]: factors on the probabilities, 0 for what is no word to write
 
 
+class Copies(NamedTuple):
+    """`Memory.brought_by`, for all that can be copied. So a step reads one row, and not the whole source."""
+
+    ids: Tensor  # [B, 1, 1 + 2S]: START, which brings nothing and stands for all other words, and the pointers'
+    brought: Tensor  # [B, 1 + 2S, width]
+
+    @classmethod
+    def of(cls, memory: Memory) -> Self:
+        ids = torch.cat([memory.pointers[:, :1] * 0 + START, memory.pointers], -1)
+        return cls(ids[:, None], memory.brought_by(ids))
+
+    def brought_by(self, ids: Tensor) -> Tensor:
+        return torch.take_along_dim(self.brought, (ids[..., None] == self.ids).float().argmax(-1, keepdim=True), 1)
+
+
 class Source(NamedTuple):
-    memory: Memory
+    memory: Memory  # without its states and copies
+    copies: Copies | None
     pointers: Tensor  # these two as in `Columns`
     weights: Tensor
     keys: tuple[Tensor, ...]  # of the listed words, as `pick` gives them
@@ -97,12 +113,14 @@ class Steps:
         like = deferred(self.network.decoder.norm(hidden[:, :0]), self.network.head.project, lora)
         keys = pick(columns.listed, self.head_keys, columns.bias, like)
         empty = [KeysValues(*(each[:, :, :0] for each in layer)) for layer in memory.layers]
-        memory = memory._replace(states=memory.states[:, :0])  # no step reads them
-        return Source(memory, columns.pointers, columns.weights, keys), Past(hidden, empty)
+        copies = None if memory.copies is None else Copies.of(memory)
+        memory = memory._replace(states=memory.states[:, :0], copies=None)
+        return Source(memory, copies, columns.pointers, columns.weights, keys), Past(hidden, empty)
 
     def step(self, source: Source, past: Past, last: Last, lora: Lora) -> tuple[Found, Past]:
-        (_, decoder, head), (memory, pointers, weights, listed_keys) = self.network, source
+        (_, decoder, head), (memory, copies, pointers, weights, listed_keys) = self.network, source
         words = decoder.embed_words(last.ids, self.keys, memory, lora)
+        words = words + copies.brought_by(last.ids) if copies else words
         shapes = head.shape_logits(past.hidden, words, lora).argmax(-1) if head.shapes else last.ids * 0
         shapes = torch.where(last.ids == START, 0, shapes)
         hidden, layers = decoder(words, shapes, memory, lora, Places(last.positions, last.reads), past.layers)
@@ -120,5 +138,5 @@ class Steps:
             pointing = probs[..., -pointers.size(-1) :].clone()
             probs = probs.scatter_add_(-1, pointers.expand_as(pointing), pointing)
         best, chosen = top(probs.mul_(weights).scatter_(-1, last.blocked, 0), self.choices)
-        found = Found(shapes, torch.cat([best, ending + 1e-30], -1), torch.cat([chosen, chosen[..., :1] * 0 + END], -1))
+        found = Found(shapes, torch.cat([best, ending + 1e-30], -1), F.pad(chosen, (0, 1), value=END))
         return found, Past(hidden, layers)

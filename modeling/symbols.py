@@ -157,8 +157,8 @@ class Symbol:
     def clamp(self, min: Any = None, max: Any = None) -> Symbol:
         return self.then("Clip", min, max)
 
-    def argmax(self, axis: int) -> Symbol:
-        return self.then("ArgMax", axis=axis, keepdims=0)
+    def argmax(self, axis: int, keepdim: bool = False) -> Symbol:
+        return self.then("ArgMax", axis=axis, keepdims=keepdim)
 
     def softmax(self, axis: int, dtype: torch.dtype) -> Symbol:
         return self.then("Softmax", axis=axis)
@@ -198,7 +198,9 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     F.gelu: lambda x, **_: x.then("Gelu", approximate="tanh"),
     F.dropout: lambda x, **_: x,
     F.embedding: lambda ids, table, *_, **__: ids.graph.table(table.half()).then("Gather", ids).float(),
+    F.pad: lambda x, pad, value, **_: x.then("Pad", pad, value, [-1]),
     torch.cat: _cat,
+    torch.take_along_dim: lambda x, places, axis: x.then("GatherND", places, batch_dims=axis),
     torch.maximum: lambda x, y: x.then("Max", y),
     torch.where: lambda condition, x, y: condition.then("Where", x, y),
     adapted: int8.linear,
