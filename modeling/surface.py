@@ -66,8 +66,8 @@ def _cased(word: Word, case: Case) -> Word:
 
 
 def is_shouted(words: Sequence[Word]) -> bool:
-    cases = [case_of(word.text) for word in words if is_wordy(word.text) and len(word.text) > 1]
-    return len(cases) > 1 and all(case is Case.UPPER for case in cases)
+    shouts = (case_of(word.text) is Case.UPPER for word in words if len(word.text) > 1 and is_wordy(word.text))
+    return next(shouts, False) and next(shouts, False) and all(shouts)
 
 
 def _open_ending(words: Sequence[Word]) -> list[Word] | None:

@@ -12,6 +12,8 @@ _DIAGONAL = 0.6  # how much like positions count, beside a cosine
 
 
 def without_tags(source: Sequence[Word]) -> list[Word]:
+    if not any(word.text[0] == "<" for word in source):
+        return list(source)
     words: list[Word] = []
     glued = True
     for place, word in enumerate(source):
