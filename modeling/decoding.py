@@ -1,7 +1,7 @@
 """From a batch of sources to the words of their best hypotheses, by way of their shortlists, guards and credit."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,6 +9,7 @@ import torch
 from torch.utils.weak import WeakTensorKeyDictionary
 
 from . import surface
+from .adapters import Adapter
 from .batching import NOTHING, Sentences
 from .calibration import PROBE, Ranges
 from .core import Core, Direction
@@ -17,11 +18,13 @@ from .embedding import Reader
 from .engine import Engine
 from .guards import OWED, Guards
 from .habits import corrections
+from .memo import Memo
 from .network import NEVER, Network
 from .pack import ENGLISH
 from .rest import Rest
 from .search import Hypothesis, SearchOptions, search
-from .shortlist import COMMON, NearWords, Shortlist, guessed
+from .shortlist import COMMON, Near, NearWords, Shortlist, guessed
+from .stamp import Stamp
 from .steps import Columns, Steps
 from .vocabulary import UNKNOWN, Vocabulary
 from .words import Word, is_literal
@@ -32,11 +35,16 @@ if TYPE_CHECKING:
 Decoded = list[tuple[list[Word], float, float]]  # best first, with a `Hypothesis`'s score and likelihood
 
 _CHOICES = 2  # next words for each hypothesis, times the beams. Credit may lift one that the network ranks low
-_SAMPLE_STEP = 307  # a prime, and less than a row of a usual matrix
-# A vocabulary belongs to one model. With its graphs stands the version of the weights that they hold.
-_GRAPHS: WeakKeyDictionary[Vocabulary, tuple[object, Graphs]] = WeakKeyDictionary()
+_GRAPHS: WeakKeyDictionary[Vocabulary, _Traced] = WeakKeyDictionary()  # a vocabulary belongs to one model
 _RESTS = WeakTensorKeyDictionary()  # by output keys
+_NEAR: WeakKeyDictionary[Reader, WeakKeyDictionary[Graphs, Memo[Near]]] = WeakKeyDictionary()
 _CORRECTIONS: WeakKeyDictionary[Reader, np.ndarray] = WeakKeyDictionary()  # one with habits reads into one vocabulary
+
+
+class _Traced(NamedTuple):
+    graphs: Graphs
+    stamp: Stamp  # of the weights that they hold
+    adapter: Adapter | None  # that their ranges were found with
 
 
 class Decoding:
@@ -45,12 +53,12 @@ class Decoding:
     def __init__(self, model: Core, direction: Direction, options: SearchOptions) -> None:
         self.config, self.options, (self.reader, self.vocabulary, adapter) = model.config, options, direction
         self.common = min(COMMON, len(self.vocabulary)) if options.shortlist else len(self.vocabulary)
-        is_compiled = options.int8 and options.shortlist and _can_be_traced(model)
         # With a shortlist few of the keys are used at a time, so they can be kept small.
         self.keys = self.vocabulary.keys(model.device, torch.half if options.shortlist else model.dtype)
         choices = min(_CHOICES * options.beams, self.common) if options.beams > 1 else 1
         steps = Steps(model.network, self.keys, self.common, choices, self._rest(model.network))
-        self.engine = Engine(steps, adapter, _graphs(model, direction) if is_compiled else None)
+        graphs = _graphs(model, direction) if options.int8 and options.shortlist else None
+        self.engine = Engine(steps, adapter, graphs)
         is_english = self.vocabulary.language == ENGLISH
         # A greedy search has only the network's first choice, so no credit could change its mind.
         phrases = model.phrases if is_english and options.beams > 1 else None
@@ -60,7 +68,10 @@ class Decoding:
         if (habits := self.reader.lexicon.habits) and self.reader not in _CORRECTIONS:
             _CORRECTIONS[self.reader] = corrections(habits, self.vocabulary)
         self.factors = _CORRECTIONS[self.reader] if habits else np.ones(len(self.vocabulary), np.float32)
-        self.near = NearWords(self.vocabulary, self.engine.near, self.config.copy_words)
+        found = Memo[Near]()
+        if graphs:  # then the answers outlast the call. In PyTorch they could change with the model's precision
+            found = _NEAR.setdefault(self.reader, WeakKeyDictionary()).setdefault(graphs, found)
+        self.near = NearWords(self.vocabulary, self.engine.near, self.config.copy_words, found)
 
     @torch.inference_mode()
     def __call__(self, sources: Sequence[Sequence[Word]]) -> list[Decoded]:
@@ -117,29 +128,23 @@ class Decoding:
         return decoded
 
 
-def _can_be_traced(model: Core) -> bool:
-    """The graphs know no GPU, no dropout, none of PEFT's layers, and nobody's hooks."""
-    is_plain = model.device.type == "cpu" and not model.training and not hasattr(model, "peft_config")
-    return is_plain and not any(each._forward_hooks or each._forward_pre_hooks for each in model.modules())
-
-
-def _graphs(model: Core, direction: Direction) -> Graphs:
+def _graphs(model: Core, direction: Direction) -> Graphs | None:
+    """They know no GPU, no dropout, none of PEFT's layers, and nobody's hooks."""
+    if model.device.type != "cpu" or model.training or hasattr(model, "peft_config"):
+        return None
+    modules = list(model.modules())
+    if any(each._forward_hooks or each._forward_pre_hooks for each in modules):
+        return None
     from .graphs import Graphs  # slow to import, and `generate` needs none
 
     # All packs share the graphs into English. An adapter that writes its language moves the decoder's ranges far.
     vocabulary = direction.vocabulary
     adapter = None if vocabulary.language == ENGLISH else direction.adapter
-    version, known = (adapter, _version(list(model.parameters()))), _GRAPHS.get(vocabulary)
-    if known is None or known[0] != version:
+    weights = [weight for each in modules for weight in each._parameters.values() if weight is not None]
+    known = _GRAPHS.get(vocabulary)
+    if known is None or known.adapter is not adapter or not known.stamp.holds(weights):
         probing = direction._replace(reader=model.languages[ENGLISH].reader, adapter=adapter)
         with Ranges() as ranges:
             Decoding(model, probing, SearchOptions(max_words=24, int8=False))(PROBE)
-        known = _GRAPHS[vocabulary] = version, Graphs(ranges)
-    return known[1]
-
-
-@torch.no_grad()
-def _version(weights: list[torch.nn.Parameter]) -> object:
-    """PyTorch counts changes, but not those of fused optimisers or through `.data`. A sample of values shows these."""
-    sample = torch.cat([weight.view(-1)[::_SAMPLE_STEP] for weight in weights]).float().numpy().tobytes()
-    return sample, [(weight.data_ptr(), weight.is_inference() or weight._version) for weight in weights]
+        known = _GRAPHS[vocabulary] = _Traced(Graphs(ranges), Stamp(weights), adapter)
+    return known.graphs

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .lexicon import Lexicon
+from .memo import WORDS, Memo
 from .vocabulary import signature
 from .words import MASK, Case, Word, case_of, divide, fold, has_letters, is_symbol, romanise
 
@@ -17,7 +18,6 @@ FEATURES = 11 + _SHAPE_FEATURES
 CLOSENESS, KNOWN, SUPPORT = range(3)  # among the features. KNOWN is whether a word has an entry; see `Reading`
 IS_WORD, IS_TITLE = 8, FEATURES - _SHAPE_FEATURES + Case.TITLE
 _STRANGER = "qqqqqq"
-_CACHED = 60_000  # words per reader, at 1.2 kB each
 _LOOKING_UP = Lock()  # threads would only share the GIL, and each build a lexicon's indexes
 
 
@@ -38,9 +38,9 @@ class Reader:
 
     def __init__(self, lexicon: Lexicon, english: Lexicon, as_unseen: bool = False) -> None:
         self.lexicon, self.english, self.as_unseen = lexicon, english, as_unseen
-        self.knows = lru_cache(_CACHED)(lexicon.knows)
-        self._with_parts = lru_cache(_CACHED)(self._expand)
-        self._entries: dict[str, Entry] = {}
+        self.knows = lru_cache(WORDS)(lexicon.knows)
+        self._with_parts = lru_cache(WORDS)(self._expand)
+        self._entries = Memo[Entry]()  # 1.2 kB each
 
     def divide(self, words: Sequence[Word]) -> list[Word]:
         return divide(words, self.knows)
@@ -66,14 +66,7 @@ class Reader:
         return inputs, [entry.gloss for entry in entries]
 
     def entries(self, texts: Iterable[str]) -> list[Entry]:
-        keys = list(map(fold, texts))
-        # A full cache is replaced, not cleared, so that other threads keep theirs.
-        entries = self._entries = self._entries if len(self._entries) < _CACHED else {}
-        if not all(map(entries.__contains__, keys)):
-            with _LOOKING_UP:
-                if missing := [key for key in dict.fromkeys(keys) if key not in entries]:
-                    entries.update(zip(missing, self._look_up(missing), strict=True))
-        return [entries[key] for key in keys]
+        return self._entries.of(list(map(fold, texts)), self._look_up, _LOOKING_UP)
 
     def _look_up(self, keys: list[str]) -> list[Entry]:
         # A URL or emoji is read as a word like no other, which a base has learnt to copy.

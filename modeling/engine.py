@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .graphs import Graphs
 
 _MOST_THREADS = 4  # the matrices are too small for more
-_FEW_ROWS = 16  # in a step, which threads would only slow
+_FEW_ROWS = 16  # of a light graph, which threads would only slow
 _SKETCHES = WeakTensorKeyDictionary()  # by output keys
 
 
@@ -42,18 +42,18 @@ class Engine:
         return _to_numpy(self._run("encode", self._adapter, partial(self._steps.encode, lora=self._lora), inputs, mask))
 
     def guess(self, states: np.ndarray) -> np.ndarray:
-        return _to_numpy(self._run("guess", None, self._steps.guess, states))
+        return _to_numpy(self._run("guess", None, self._steps.guess, states, rows=len(states)))
 
     def begin(
         self, states: np.ndarray, mask: np.ndarray, pointers: np.ndarray, columns: Columns
     ) -> tuple[Source, Past]:
         begin = partial(self._steps.begin, lora=self._lora)
-        return self._run("begin", self._decoder_adapter, begin, states, mask, pointers, columns)
+        return self._run("begin", self._decoder_adapter, begin, states, mask, pointers, columns, rows=len(states))
 
     def step(self, source: Source, past: Past, last: Last) -> tuple[Found, Past]:
         step = partial(self._steps.step, lora=self._lora)
-        name, threads = ("step", self._steps.choices), 1 if last.ids.size <= _FEW_ROWS else _MOST_THREADS
-        found, past = self._run(name, self._decoder_adapter, step, source, past, last, threads=threads)
+        name = "step", self._steps.choices
+        found, past = self._run(name, self._decoder_adapter, step, source, past, last, rows=last.ids.size)
         return Found(*map(_to_numpy, found)), past
 
     def _run(
@@ -62,10 +62,11 @@ class Engine:
         adapter: Adapter | None,
         function: Callable[..., Any],
         *arguments: Any,
-        threads: int = _MOST_THREADS,
+        rows: int | None = None,
     ) -> Any:
         if self._graphs:
-            return self._graphs.run(name, adapter, function, arguments, min(threads, torch.get_num_threads()))
+            threads = 1 if rows and rows <= _FEW_ROWS else min(_MOST_THREADS, torch.get_num_threads())
+            return self._graphs.run(name, adapter, function, arguments, threads)
         return function(*optree.tree_map(lambda array: torch.as_tensor(array, device=self._device), arguments))
 
 

@@ -33,13 +33,13 @@ class Graphs:
 
     def _compile(self, function: Callable[..., Any], examples: Any, threads: int) -> Callable[[Any], Any]:
         graph = Graph(self._ranges)
-        symbols = optree.tree_map(graph.input, examples)
-        outputs, nesting = optree.tree_flatten(function(*symbols))
-        names, tables = [symbol.name for symbol in optree.tree_leaves(symbols)], graph.tables
+        symbols, taken = optree.tree_flatten(optree.tree_map(graph.input, examples))
+        outputs, given = optree.tree_flatten(function(*taken.unflatten(symbols)))
+        names, tables = [symbol.name for symbol in symbols], graph.tables
         session = start_session(graph.serialise(outputs), graph.weights, threads)
 
         def run(arguments: Any) -> Any:
-            inputs = dict(zip(names, optree.tree_leaves(arguments), strict=True))
-            return nesting.unflatten(session.run(None, inputs | tables))
+            inputs = dict(zip(names, taken.flatten_up_to(arguments), strict=True))
+            return given.unflatten(session.run(None, inputs | tables))
 
         return run

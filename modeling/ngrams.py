@@ -9,6 +9,7 @@ from rapidfuzz.process import cpdist
 from scipy.sparse import csr_matrix, vstack
 from sparse_dot_topn import sp_matmul_topn
 
+from .memo import Memo
 from .storage import Rows
 
 _AT_ONCE = 4000  # words; hashing takes 1 kB for each
@@ -80,6 +81,7 @@ class Relatives:
     COMMON = 1500  # an n-gram in more words than this costs much and tells little
     KEPT = 6
     SHARPNESS = 16.0
+    _FOUND = np.dtype([("known", np.int32, KEPT), ("weights", np.float32, KEPT), ("closeness", np.float32)])
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words = np.array(words, dtype=object)
@@ -93,14 +95,20 @@ class Relatives:
         arrays = self._weigh(counts, counts.indices), counts.indices, counts.indptr
         self.index = csr_matrix(arrays, shape=(len(words), len(spread))).T.tocsr()
         self.index.eliminate_zeros()
+        self.found = Memo[bytes]()  # every reader of a language asks English about the same words
 
     def find(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Known words [words, KEPT], weights that sum to 1 or 0, and the best one's closeness. None matches itself."""
+        found = np.frombuffer(b"".join(self.found.of(words, self._search)), self._FOUND)
+        return found["known"], found["weights"], found["closeness"]
+
+    def _search(self, words: Sequence[str]) -> list[bytes]:
         counts = count_ngrams(words, *self.SHAPE)
         places, is_known = _find(self.buckets, counts.indices)
         places[~is_known] = len(self.buckets)
         queries, used = compact(self._weigh(counts, places), places, counts.indptr)  # the product copies its operands
-        found = sp_matmul_topn(queries, self.index[used], top_n=self.CANDIDATES)
+        # Without a threshold it would multiply twice, first to size its result.
+        found = sp_matmul_topn(queries, self.index[used], top_n=self.CANDIDATES, threshold=0)
         rows, texts = rows_of(found), np.array(words, dtype=object)
         alike = cpdist(texts[rows], self.words[found.indices], scorer=Indel.normalized_similarity)
         slots = rows, np.arange(found.nnz) - found.indptr[rows]
@@ -113,7 +121,7 @@ class Relatives:
         scores, known = scores[best], known[best]
         weights = np.exp(self.SHARPNESS * (scores - scores[:, :1])) * (scores > 0)
         weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        return known, weights, scores[:, 0]
+        return np.rec.fromarrays([known, weights, scores[:, 0]], self._FOUND).view(f"V{self._FOUND.itemsize}").tolist()
 
     def _weigh(self, counts: csr_matrix, places: np.ndarray) -> np.ndarray:
         """The values of unit tf-idf rows, for n-grams at those `places` among the buckets."""

@@ -19,6 +19,11 @@ ort.create_and_register_allocator(
 _SESSIONS: WeakSet[ort.InferenceSession] = WeakSet()
 
 
+class _Session(ort.InferenceSession):
+    def _validate_input(self, feed_input_names: list[str]) -> None:
+        """The runtime itself checks the names too, and far faster."""
+
+
 def start_session(graph: bytes, weights: dict[str, np.ndarray], threads: int) -> ort.InferenceSession:
     """It takes its own copy of the graph's external `weights`."""
     options, values = ort.SessionOptions(), list(map(ort.OrtValue.ortvalue_from_numpy, weights.values()))
@@ -28,7 +33,7 @@ def start_session(graph: bytes, weights: dict[str, np.ndarray], threads: int) ->
     options.add_session_config_entry("session.use_env_allocators", "1")
     options.add_session_config_entry("session.force_spinning_stop", "1")  # or idle graphs would hold the cores
     options.add_external_initializers(list(weights), values)
-    _SESSIONS.add(session := ort.InferenceSession(graph, options, providers=["CPUExecutionProvider"]))
+    _SESSIONS.add(session := _Session(graph, options, providers=["CPUExecutionProvider"]))
     return session
 
 

@@ -1,7 +1,7 @@
 """The words that a search chooses from: the commonest, and for each sentence those that its own words suggest."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import batched
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from .batching import NOTHING
 from .embedding import FEATURES, IS_WORD, SUPPORT
+from .memo import Memo
 from .vocabulary import START, TRAITS, UNKNOWN, Vocabulary
 from .words import Word, fold
 
@@ -75,18 +76,19 @@ class Near(NamedTuple):
 class NearWords:
     """Finds the output words nearest to source words, once for each. If the model `copies`, none is a literal."""
 
-    def __init__(self, vocabulary: Vocabulary, nearest: Callable[..., Near], copies: bool) -> None:
-        self._vocabulary, self._nearest, self._copies = vocabulary, nearest, copies
-        self._found: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+    def __init__(self, vocabulary: Vocabulary, nearest: Callable[..., Near], copies: bool, found: Memo[Near]) -> None:
+        self._vocabulary, self._nearest, self._copies, self._found = vocabulary, nearest, copies, found
 
     def of(self, words: Sequence[Word], table: np.ndarray) -> Near:
         """`table` has the words' inputs."""
         keys = [fold(word.text) for word in words]
-        missing = {key: row for row, key in enumerate(keys) if key not in self._found}
-        for some in batched(missing, _ROWS, strict=False):
-            ids, cosines = self._find(table[[missing[key] for key in some]])
-            self._found.update(zip(some, zip(ids, cosines, strict=True), strict=True))
-        return Near(*map(np.array, zip(*(self._found[key] for key in keys), strict=True)))
+        rows = {key: row for row, key in enumerate(keys)}
+
+        def find(missing: list[str]) -> Iterator[Near]:
+            for some in batched(map(rows.__getitem__, missing), _ROWS, strict=False):
+                yield from map(Near, *self._find(table[list(some)]), strict=True)
+
+        return Near(*map(np.array, zip(*self._found.of(keys, find), strict=True)))
 
     def _find(self, inputs: np.ndarray) -> Near:
         width = self._vocabulary.lexicon.width

@@ -12,6 +12,7 @@ import torch
 from lexgraft import Translator
 from lexgraft.evaluation.scores import score
 from lexgraft.modeling import words
+from lexgraft.modeling.memo import Memo
 from lexgraft.modeling.search import SearchOptions
 from lexgraft.modeling.texts import translate_texts
 from lexgraft.training.data.files import read_lines
@@ -92,6 +93,8 @@ def _ours(work: Work, texts: Sequence[str], others: Sequence[str]) -> tuple[floa
     _timed(replace(work, sentences=_WARM_UP), others[:_WARM_UP], translate)
     assert pack is not None
     translator.model.add_pack(pack)  # with a new reader
+    for lexicon in (pack.lexicon, translator.model.english):
+        lexicon._relatives[1].found = Memo()
     for cached in (each for each in vars(words).values() if hasattr(each, "cache_clear")):
         cached.cache_clear()
     return _timed(work, texts, translate)
