@@ -69,7 +69,14 @@ def linear(x: Symbol, weight: Tensor, bias: Tensor | None = None, *lora: Tensor)
         (codes, scales), (below, above) = _rounded(matrix), x.graph.ranges.of(weight)
         step, zero = (below + above) / 255, np.uint8(round(255 * below / (below + above)))
         x = x.then("QuantizeLinear", step, zero)
-    return x.then("MatMulIntegerToFloat", codes.T.contiguous().numpy(), step, scales, zero, None, bias, domain=DOMAIN)
+
+    def product(codes: Tensor, scales: Tensor, bias: Tensor | None = None) -> Symbol:
+        return x.then("MatMulIntegerToFloat", codes.T, step, scales, zero, None, bias, domain=DOMAIN)
+
+    terms = (codes, scales) if bias is None else (codes, scales, bias)
+    result = product(*terms)
+    result.in_parts = lambda count: list(map(product, *(each.chunk(count) for each in terms), strict=True))
+    return result
 
 
 def linear_unrounded(x: Symbol, weight: Tensor) -> Symbol:

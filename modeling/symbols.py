@@ -64,6 +64,7 @@ class Graph:
                 del self._proto.node[place]
             else:
                 needed.update(node.input)
+        self.weights = {name: array for name, array in self.weights.items() if name in needed}
         opsets = [helper.make_opsetid(*each) for each in _OPSETS.items()]
         return helper.make_model(self._proto, ir_version=11, opset_imports=opsets).SerializeToString()
 
@@ -89,6 +90,7 @@ class Symbol:
 
     dtype = torch.float32
     origin: int8.Origin | None = None
+    in_parts: Callable[[int], list[Symbol]] | None = None  # a product as several, which spares copying its chunks
 
     def __init__(self, graph: Graph, name: str) -> None:
         self.graph, self.name = graph, name
@@ -149,6 +151,8 @@ class Symbol:
         return self.then("Cast", to=onnx.TensorProto.FLOAT)
 
     def chunk(self, parts: int, axis: int) -> list[Symbol]:
+        if self.in_parts and axis == -1:
+            return self.in_parts(parts)
         return self.graph.add("Split", [self], parts, axis=axis, num_outputs=parts)
 
     def sum(self, axis: int, keepdim: bool) -> Symbol:
@@ -177,7 +181,7 @@ class Symbol:
 
 def _array(value: Any) -> np.ndarray:
     if isinstance(value, Tensor):
-        return value.detach().float().contiguous().numpy()
+        return (value.float() if value.is_floating_point() else value).detach().contiguous().numpy()
     return np.asarray(value, np.float32 if isinstance(value, float) else None)
 
 
