@@ -43,14 +43,14 @@ class Coverage(NamedTuple):
         np.maximum.at(table, (sentences, rows[sentences, columns[found]], places), worth[found])
         return cls(rows, table, np.zeros_like(table[:, :1]))
 
-    def gains(self, columns: np.ndarray) -> np.ndarray:
-        """What each of the next words [B, n, k] would add. It is credited for one source word at most."""
-        return (self._worth_of(columns) - self.earned[:, :, None]).max(-1, initial=0)
-
-    def after(self, parents: tuple[np.ndarray, np.ndarray], words: np.ndarray) -> Self:
-        """Hypotheses that continue `parents` with `words` [B, n, 1]."""
-        return type(self)(self.rows, self.worth, np.maximum(self.earned[parents], self._worth_of(words)[:, :, 0]))
-
-    def _worth_of(self, columns: np.ndarray) -> np.ndarray:
-        sentences = np.arange(len(columns))[:, None, None]
+    def worth_of(self, sentences: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """[B, n, k, S]: of the next words `columns` [B, n, k]. `sentences` [B, 1, 1] are 0 to B."""
         return self.worth[sentences, self.rows[sentences, columns]]
+
+    def gains(self, worth: np.ndarray) -> np.ndarray:
+        """What each of the next words of that `worth` would add. It is credited for one source word at most."""
+        return (worth - self.earned[:, :, None]).max(-1, initial=0)
+
+    def after(self, parents: tuple[np.ndarray, ...], worth: np.ndarray) -> Self:
+        """Hypotheses that continue `parents` with words of that `worth` [B, n, S]."""
+        return type(self)(self.rows, self.worth, np.maximum(self.earned[parents], worth))

@@ -92,15 +92,15 @@ class Decoding:
 
         literal = np.array([is_literal(spelling) for spelling, _ in sentences.copies])
         literal = np.tile(literal[rows], 2 * self.config.copy_words) & (pointers != NOTHING) & self.config.block_loops
-        guards = coverage = None
+        limits, guards, coverage = self.options.limits(mask.sum(-1).ravel()), None, None
         if self.config.block_loops:
             divided = [self.reader.divide(words) for words in sources]
-            guards = Guards.start(divided, pointed, literal | (pointers >= len(self.vocabulary)))
+            guards = Guards.start(divided, pointed, literal | (pointers >= len(self.vocabulary)), limits.max())
         if self.covers:
             worth = worth_of(renderings, near.cosines, table, self.vocabulary)
             coverage = Coverage.start(shortlist.columns_of(wanted), worth[rows], ids.shape[1])
         start = self.engine.begin(states, mask, pointers, self._columns(shortlist, pointed, ids, literal))
-        found = search(self.engine, start, ids, mask.sum(-1).ravel(), guards, coverage, self.phrases, self.options)
+        found = search(self.engine, start, ids, limits, guards, coverage, self.phrases, self.options)
         return [self._spelt(hypotheses, sentences.spellings(index)) for index, hypotheses in enumerate(found)]
 
     def _rest(self, network: Network) -> Rest | None:

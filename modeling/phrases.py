@@ -15,7 +15,8 @@ ANY = START  # no phrase ends with START, so in that place it stands for every w
 _SLOTS, _LOAD = 4, 0.75  # of a bucket, and entries for each slot
 _LEVELS, _ZERO, _STEP = 32, 12, 0.5  # a slot is 11 bits of its entry's hash, and 5 for a logarithm from -6 to 9.5
 _VALUES = np.pad((np.arange(_LEVELS, dtype=np.float32) - _ZERO) * _STEP, (0, 1))  # the last is for when bits differ
-_IN_EACH_SLOT = np.uint64(0x0001_0001_0001_0001)
+# As arrays, since NumPy takes longer to convert a number than to use it on the few hashes of a step.
+_16, _32, _MARK, _IN_EACH_SLOT = (np.array(n, np.uint64) for n in (16, 32, (1 << 16) - _LEVELS, 0x0001_0001_0001_0001))
 _ONES = np.ones(ORDER * _SLOTS, np.float32)
 # Multiply-shift hashing: a phrase's hash is the sum of these times its words, last first, and one for its length.
 # Any odd, random-looking numbers would do (these are wyhash's), but stored tables depend on them.
@@ -79,8 +80,8 @@ class Phrases:
 
     def _places(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The buckets, and the bits that tell their entries apart."""
-        buckets = (hashes >> 32) * len(self.slots) >> 32
-        return buckets.view(np.int64), hashes >> 16 & (1 << 16) - _LEVELS
+        buckets = (hashes >> _32) * len(self.slots) >> _32
+        return buckets.view(np.int64), hashes >> _16 & _MARK
 
     def save(self, path: Path) -> None:
         save_file({"slots": self.slots, "words": np.array(self.words)}, path)

@@ -33,6 +33,10 @@ class SearchOptions:
         if self.max_words is not None and self.max_words < 1:
             raise ValueError(f"The length limit must be at least 1, not {self.max_words}.")
 
+    def limits(self, lengths: np.ndarray) -> np.ndarray:
+        """The most words to write for sources of these lengths."""
+        return (2 * lengths + 10).clip(max=self.max_words)
+
 
 class Hypothesis(NamedTuple):
     score: float  # its log probability, with its credit for coverage and phrases, divided by its length
@@ -69,35 +73,44 @@ def search(
     engine: Engine,
     start: tuple[Source, Past],
     ids: np.ndarray,
-    lengths: np.ndarray,
+    limits: np.ndarray,
     guards: Guards | None,
     coverage: Coverage | None,
     phrases: Phrases | None,
     options: SearchOptions,
 ) -> list[list[Hypothesis]]:
-    """Each sentence's best hypotheses, best first. `ids` are those of its columns, and `lengths` its source's."""
-    size, limits = len(ids), (2 * lengths + 10).clip(max=options.max_words or 1 << 30)
+    """Each sentence's best hypotheses, best first. `ids` are those of its columns."""
+    size = len(ids)
     finished: list[list[Hypothesis]] = [[] for _ in range(size)]
     sentences = _Open(np.arange(size), limits, np.full(size, -np.inf), ids, start[0])
     columns, scores, reads = np.full((size, 1, 1), START), np.zeros((size, 1)), np.ones((size, 1, 0), bool)
     beams = _Beams(scores, scores, columns, columns[..., :0], reads, start[1], guards, coverage)
+    rows, first_limit = np.arange(size)[:, None], int(limits.min())
 
     for length in range(1, limits.max() + 2):
-        rows = np.arange(len(sentences.numbers))[:, None]
         reads = np.concatenate([beams.reads, _each_itself(*beams.scores.shape)], -1)
         words, positions = sentences.ids[rows, beams.columns[..., -1]], np.full(beams.scores.shape, length - 1)
         blocked = beams.guards.blocked(beams.columns[..., 1:]) if beams.guards else beams.columns[..., :1]
         found, past = engine.step(sentences.source, beams.past, Last(words, positions, reads[:, None], blocked))
         shapes = np.concatenate([beams.shapes, found.shapes[..., None]], -1)
-        credit = _credit(beams, sentences.ids, found.columns, phrases)
+        offered = rows[..., None], found.columns
+        if beams.coverage:
+            credit = beams.coverage.gains(worth := beams.coverage.worth_of(*offered)).astype(float)
+        else:
+            credit = np.zeros(found.columns.shape)
+        if phrases:
+            written = sentences.ids[offered[0], beams.columns[..., -ORDER:]]
+            credit += _PHRASE_WEIGHT * phrases.fit(written, sentences.ids[offered])
         totals, credit = beams.scores[..., None] + np.log(found.probs) + credit, beams.credit[..., None] + credit
         order = (-totals[..., :-1]).reshape(len(rows), -1).argsort(kind="stable")[:, : options.beams]
-        parents, choices = (rows, order // (totals.shape[-1] - 1)), order % (totals.shape[-1] - 1)
-        scores, norm = totals[*parents, choices], length**options.length_penalty
+        chosen = rows, *np.divmod(order, totals.shape[-1] - 1)
+        parents, scores, norm = chosen[:2], totals[chosen], length**options.length_penalty
+        if length > first_limit:
+            scores[length > sentences.limits] = -np.inf
 
-        # An ending counts if it would have made the beam, or if the sentence is at its limit.
-        ending, at_limit = totals[..., -1], length > sentences.limits
-        for row, beam in zip(*((ending >= scores[:, -1:]) | at_limit[:, None]).nonzero(), strict=True):
+        # An ending counts if it would have made the beam.
+        ending = totals[..., -1]
+        for row, beam in zip(*map(np.ndarray.tolist, (ending >= scores[:, -1:]).nonzero()), strict=True):
             if length > 1 and (score := float(ending[row, beam]) / norm) > sentences.bars[row]:
                 words = sentences.ids[row, beams.columns[row, beam, 1:]].tolist()
                 results = finished[sentences.numbers[row]]
@@ -105,32 +118,23 @@ def search(
                 results.append(Hypothesis(score, likelihood, words, shapes[row, beam, 1:].tolist()))
                 results[:] = sorted(results, reverse=True)[: options.results]
                 sentences.bars[row] = results[-1].score if len(results) == options.results else -np.inf
-        done = at_limit | (sentences.bars >= scores[:, 0] / norm)
+        done = sentences.bars >= scores[:, 0] / norm
         if done.all():
             break
 
-        words, earlier = found.columns[*parents, choices][..., None], beams.columns[parents]
+        words, earlier = found.columns[chosen][..., None], beams.columns[parents]
         guards = beams.guards and beams.guards.after(parents, earlier[..., 1:], words)
         past = Past(past.hidden[parents], past.layers)
-        credit, columns = credit[*parents, choices], np.concatenate([earlier, words], -1)
-        coverage = beams.coverage and beams.coverage.after(parents, words)
+        credit, columns = credit[chosen], np.concatenate([earlier, words], -1)
+        coverage = beams.coverage and beams.coverage.after(parents, worth[chosen])
         beams = _Beams(scores, credit, columns, shapes[parents], reads[parents], past, guards, coverage)
         del past  # or a third copy of the cache would outlive its tidying
         if done.any():
             sentences, beams = _without(done, (sentences, beams))
+            rows = rows[: len(sentences.numbers)]
         if options.beams > 1 and length % _TIDY_EVERY == 0:
             beams = _tidied(beams)
     return finished
-
-
-def _credit(beams: _Beams, ids: np.ndarray, columns: np.ndarray, phrases: Phrases | None) -> np.ndarray:
-    """[B, n, k + 1]: what each of the next words' `columns` gets beside its log probability."""
-    credit, rows = np.zeros(columns.shape), np.arange(len(ids))[:, None, None]
-    if beams.coverage:
-        credit += beams.coverage.gains(columns)
-    if phrases:
-        credit += _PHRASE_WEIGHT * phrases.fit(ids[rows, beams.columns[..., -ORDER:]], ids[rows, columns])
-    return credit
 
 
 @lru_cache(256)

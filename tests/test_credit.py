@@ -105,11 +105,12 @@ def test_another_kind_of_file_is_refused(model, tmp_path):
 
 def test_each_source_word_is_credited_once_and_a_better_translation_adds_the_rest():
     columns, worth = np.array([[[5, 6], [7, 5], [0, 0]]]), np.array([[[1, 0.25], [0.5, 0.125], [1, 1]]], np.float32)
-    coverage, first, options = Coverage.start(columns, worth, 9), (np.array([[0]]),) * 2, np.array([[[5, 6, 7, 8, 0]]])
+    coverage, first = Coverage.start(columns, worth, 9), (np.array([[0]]),) * 2
+    options = coverage.worth_of(np.array([[[0]]]), np.array([[[5, 6, 7, 8, 0]]]))
     assert coverage.gains(options).tolist() == [[[1, 0.25, 0.5, 0, 0]]]
-    coverage = coverage.after(first, np.array([[[6]]]))
+    coverage = coverage.after(first, options[:, :, 1])
     assert coverage.gains(options).tolist() == [[[0.75, 0, 0.5, 0, 0]]]
-    coverage = coverage.after(first, np.array([[[5]]]))
+    coverage = coverage.after(first, options[:, :, 0])
     assert coverage.gains(options).tolist() == [[[0, 0, 0.375, 0, 0]]]
 
 
