@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 DOMAIN = "com.microsoft"  # of ONNX Runtime's own operations
 _LEVELS = 127  # on each side of 0, for a weight
 _MIDDLE = np.uint8(128)
-_ROWS = 1024  # at a time, since a copy of all output words would stay in the heap
+_ROWS = 1024
 
 
 class Origin(NamedTuple):
@@ -66,7 +66,7 @@ def linear(x: Symbol, weight: Tensor, bias: Tensor | None = None, *lora: Tensor)
         codes, scales, shifts = _folded(matrix, x.origin)
         x, step, zero, bias = x.origin.codes, 1.0, _MIDDLE, shifts if bias is None else shifts + bias
     else:
-        (codes, scales), (below, above) = _rounded(matrix), x.graph.ranges.of(weight)
+        (codes, scales), (below, above) = _by_rows(_round, matrix), x.graph.ranges.of(weight)
         step, zero = (below + above) / 255, np.uint8(round(255 * below / (below + above)))
         x = x.then("QuantizeLinear", step, zero)
 
@@ -86,7 +86,8 @@ def linear_unrounded(x: Symbol, weight: Tensor) -> Symbol:
 
 
 def look_up(ids: Symbol, table: Tensor, change: Callable[[Tensor], Tensor]) -> Symbol:
-    codes, scales = (ids.graph.table(each).then("Gather", ids) for each in _rounded(table, change))
+    rounded = _by_rows(lambda rows: _round(change(rows)), table)
+    codes, scales = (ids.graph.table(each).then("Gather", ids) for each in rounded)
     return codes.float() * scales[..., None]
 
 
@@ -94,7 +95,7 @@ def pick(ids: Symbol, weight: Tensor, bias: Symbol, like: Symbol) -> tuple[Symbo
     assert like.origin
     codes, scales, shifts = _folded(weight, like.origin)
     # The inputs' zero point goes into the shifts. Without one, the runtime need not pack the codes for a lone row.
-    shifts -= int(_MIDDLE) * scales * torch.cat([rows.sum(1) for rows in codes.split(_ROWS)])
+    shifts -= int(_MIDDLE) * scales * _by_rows(lambda rows: (rows.float().sum(1),), codes)[0]
     rows, factors, terms = (ids.graph.table(each).then("Gather", ids) for each in (codes, scales, shifts))
     return rows.mT, factors[:, None], terms[:, None] + bias
 
@@ -114,7 +115,7 @@ def keep(k: Symbol, v: Symbol, heads: Heads) -> Any:
 
 def attend(q: Symbol, kept: Any, mask: Symbol, heads: Heads) -> Symbol:
     """Keys multiply queries, and not the reverse, so that both they and values grow by whole rows."""
-    # Queries get half the levels, so that two neighbours' sum fits: see `_rounded`. Two shares' fits anyway.
+    # Queries get half the levels, so that two neighbours' sum fits: see `_round`. Two shares' fits anyway.
     step, scale = 2 * _step(q, heads, "q"), _step(q, heads, "k") * heads.width**-0.5
     queries = _by_head(q.then("QuantizeLinear", step, np.int8(0)), heads, 3, 1)
     scores = kept.keys.then("MatMulIntegerToFloat", queries, scale, step, _MIDDLE, domain=DOMAIN)
@@ -139,17 +140,23 @@ def _merged(weight: Tensor, *lora: Tensor) -> Tensor:
 
 def _folded(matrix: Tensor, origin: Origin) -> tuple[Tensor, ...]:
     """The codes, scales and bias that do to the `origin`'s codes what `matrix` does to its values."""
-    shifts = torch.cat([rows.float() @ origin.shift for rows in matrix.split(_ROWS)])
-    return *_rounded(matrix, lambda rows: rows.float() @ origin.matrix), shifts
+    return _by_rows(lambda rows: (*_round(rows.float() @ origin.matrix), rows.float() @ origin.shift), matrix)
 
 
-def _rounded(matrix: Tensor, change: Callable[[Tensor], Tensor] = Tensor.float) -> tuple[Tensor, Tensor]:
-    """The int8 codes of its changed rows, and the scale of each."""
-    codes, scales = [], []
-    for rows in (change(each).detach().float() for each in matrix.split(_ROWS)):
-        # An x86 CPU without VNNI adds two neighbours' products in 16 bits, so their sum must fit the levels too.
-        padded = F.pad(rows, (0, rows.shape[1] % 2))
-        sums = padded[:, ::2] + padded[:, 1::2]
-        scales.append(torch.maximum(rows.abs().amax(1), sums.abs().amax(1)).clamp(min=1e-12) / _LEVELS)
-        codes.append((rows / scales[-1][:, None]).round_().to(torch.int8))
-    return torch.cat(codes), torch.cat(scales)
+def _round(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Their int8 codes, and the scale of each."""
+    # An x86 CPU without VNNI adds two neighbours' products in 16 bits, so their sum must fit the levels too.
+    padded = F.pad(rows := rows.float(), (0, rows.shape[1] % 2))
+    sums = padded[:, ::2] + padded[:, 1::2]
+    scales = torch.maximum(rows.abs().amax(1), sums.abs().amax(1)).clamp(min=1e-12) / _LEVELS
+    return (rows / scales[:, None]).round_().to(torch.int8), scales
+
+
+@torch.no_grad()
+def _by_rows(function: Callable[[Tensor], tuple[Tensor, ...]], matrix: Tensor) -> tuple[Tensor, ...]:
+    """A few rows at a time, into place. Kept pieces would split the heap's free room, and it would grow for each."""
+    results = tuple(each.new_empty(len(matrix), *each.shape[1:]) for each in function(matrix[:1]))
+    for rows, *places in zip(*(each.split(_ROWS) for each in (matrix, *results)), strict=True):
+        for place, piece in zip(places, function(rows), strict=True):
+            place.copy_(piece)
+    return results
