@@ -90,7 +90,8 @@ class Lexicon:
         return self.english.width
 
     def knows(self, key: str) -> bool:
-        return (place := self.words.place_of(key)) is not None and bool(self.known[place])
+        place = self.words.find([key])[0]
+        return bool(place >= 0 and self.known[place])
 
     @cached_property
     def known(self) -> np.ndarray:

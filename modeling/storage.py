@@ -98,11 +98,6 @@ class WordList:
         """The place of each folded word, or -1."""
         return self.find_hashes(_hashes(keys))
 
-    def place_of(self, key: str) -> int | None:
-        """For one word, for which `find` is slow."""
-        place = int(self.hashes.searchsorted(wanted := _hashes([key])[0]))
-        return place if place < len(self) and self.hashes[place] == wanted else None
-
     def find_hashes(self, hashes: np.ndarray) -> np.ndarray:
         places = np.searchsorted(self.hashes, hashes).clip(max=len(self) - 1)
         return np.where(self.hashes[places] == hashes, places, -1)
