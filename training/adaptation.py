@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from lexgraft.modeling.adapters import Adapter
 from lexgraft.modeling.batching import Batch, Sentences
 from lexgraft.modeling.core import Core
+from lexgraft.modeling.devices import side_by_side
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.linear import Linear, Lora
 from lexgraft.modeling.words import Word
@@ -45,10 +46,11 @@ class AdapterSettings:
 
     @property
     def batch_tokens(self) -> int:
-        return min(self.step_tokens, _BATCH)
+        """A step has two batches at least, to run side by side."""
+        return min(self.step_tokens // 2, _BATCH)
 
 
-FEW_SHOT = AdapterSettings(steps=80, step_tokens=512, learning_rate=1e-2, warmup=8, common_words=4096)
+FEW_SHOT = AdapterSettings(steps=64, step_tokens=512, learning_rate=1e-2, warmup=8, common_words=4096)
 PAPER = AdapterSettings(200, 102_400, learning_rate=5e-3, warmup=100, cooldown=None, train_projection=True)
 
 
@@ -68,14 +70,17 @@ def learn(model: Core, batches: Sequence[Batch], settings: AdapterSettings) -> A
         lora[model.head.project.name] = torch.eye(change.shape[1], device=model.device), change
         weights.append(change)
     optimizer = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0, fused=True)
+
+    def gradients(batch: Batch) -> Sequence[Tensor]:
+        return torch.autograd.grad(_loss(model, batch, lora) / settings.batch_tokens, weights, materialize_grads=True)
+
     for step, drawn in zip(range(settings.steps), _steps(batches, settings), strict=False):
         factor = rate_factor(step, step / settings.steps, settings.warmup, settings.cooldown)
         optimizer.param_groups[0]["lr"] = settings.learning_rate * factor
-        for batch in drawn:
-            (_loss(model, batch, lora) / (len(drawn) * settings.batch_tokens)).backward(inputs=weights)
+        for weight, *parts in zip(weights, *side_by_side(gradients, drawn, model.device), strict=True):
+            weight.grad = torch.stack(parts).mean(0)
         nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
-        optimizer.zero_grad()
     return Adapter(
         {
             name: (a.detach().to("cpu", torch.bfloat16), b.detach().to("cpu", torch.bfloat16))

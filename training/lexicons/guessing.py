@@ -14,14 +14,15 @@ from lexgraft.modeling.devices import side_by_side
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.lexicon import Lexicon, Origin
 from lexgraft.modeling.search import SearchOptions
+from lexgraft.modeling.topk import top
 from lexgraft.modeling.vocabulary import UNKNOWN, Vocabulary
 from lexgraft.modeling.words import Word, fold, is_private
 
 from .anchors import Anchor
 
-_READ = 250_000  # words of text
-_LEAST = 2  # sightings that a guess needs
-_ENOUGH = 12  # and that are sought
+_READ = 120_000  # words of text
+_LEAST = 2  # times that a word must be in the text, though one of them is enough to read
+_ENOUGH = 12  # sightings that are sought
 _SENSES = 6
 _SUPPORT = 0.7  # what a guess is worth, in sightings with a translation
 _BATCH = 1500
@@ -38,10 +39,10 @@ def guess_words(model: Core, lexicon: Lexicon, text: Sequence[Sequence[Word]]) -
     queries, sightings = _pool(model, reader, english, _choose(text, wanted), words)
     keys = english.keys(model.device, torch.float32)
     anchors = {}
-    for rows in torch.nonzero(sightings >= _LEAST)[:, 0].split(512):
+    for rows in sightings.nonzero()[:, 0].split(128):
         chances = (queries[rows] @ keys[:, : queries.shape[1]].T).softmax(-1)
         # The chance of no counterpart is left out, so a doubtful guess is one that is seldom translated.
-        best, senses = chances[:, UNKNOWN + 1 :].topk(_SENSES)
+        best, senses = top(chances[:, UNKNOWN + 1 :], _SENSES)
         for row, shares, ids in zip(rows.tolist(), best.tolist(), (senses + UNKNOWN + 1).tolist(), strict=True):
             links = {fold(english.spellings[word]): _SUPPORT * share for word, share in zip(ids, shares, strict=True)}
             anchors[words[row]] = Anchor(links, _SUPPORT, Origin.GUESS)
