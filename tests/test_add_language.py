@@ -1,6 +1,7 @@
 from random import Random
 
 import pytest
+import torch
 from huggingface_hub import ModelCard
 
 import lexgraft
@@ -118,6 +119,18 @@ def test_an_adapter_is_kept_only_if_every_check_gains(translator):
     assert translator.model.identity() == before
 
 
+def test_an_adapter_is_the_same_on_one_thread_as_on_two(model):
+    settings, reader = AdapterSettings(6, 128, learning_rate=1e-2, warmup=2), model.languages["xx"].reader
+    batches = batches_of(model, [Example(reader, *map(split, pair)) for pair in make_pairs(40)], settings)
+    threads, found = torch.get_num_threads(), []
+    for count in (1, 2):
+        torch.set_num_threads(count)
+        found.append(learn(model, batches[:3], settings).factors)
+    torch.set_num_threads(threads)
+    assert all(b.any() for _, b in found[0].values())
+    torch.testing.assert_close(*found, atol=0, rtol=0)
+
+
 def test_held_out_sentences_are_not_learnt_from():
     pairs = [(f"bron {number // 2}", f"source {number}") for number in range(200)]
     held_out, learnt = hold_out(Random(0).sample(pairs, 200))
@@ -142,6 +155,13 @@ def test_the_text_gives_an_unlisted_form_its_senses_and_leaves_names_alone(trans
     )
     assert list(guesses) == ["halpai"]
     assert set(list(guesses["halpai"].links)[:2]) == {"horse", "horses"}
+
+
+def test_a_word_that_recurs_is_guessed_though_only_one_of_its_sentences_is_read(translator, monkeypatch):
+    monkeypatch.setattr("lexgraft.training.lexicons.guessing._READ", 6)
+    lines = ["Neni zirat kuvoi ke halpai.", "Orbek papot avun lisk halpai."]
+    lexicon = Anchoring(translator.model.english, DICTIONARY).build()
+    assert list(guess_words(translator.model, lexicon, list(map(split, lines)))) == ["halpai"]
 
 
 def test_the_text_favours_the_sense_that_fits_and_only_once(translator, tmp_path):

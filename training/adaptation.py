@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched, chain, count
 from random import Random
 from typing import NamedTuple
 
@@ -111,11 +112,10 @@ def _loss(model: Core, batch: Batch, lora: Lora) -> Tensor:
     return model.score(batch, model.encode(batch, lora), lora)[0].sum()
 
 
-def _steps(batches: Sequence[Batch], settings: AdapterSettings) -> Iterator[list[Batch]]:
-    random, size = Random(0), settings.step_tokens // settings.batch_tokens
-    while True:
-        shuffled = random.sample(batches, len(batches))
-        yield from (shuffled[start : start + size] for start in range(0, len(shuffled), size))
+def _steps(batches: Sequence[Batch], settings: AdapterSettings) -> Iterator[Sequence[Batch]]:
+    """Each is full, also at the end of a pass. A batch on its own would take all threads, and round differently."""
+    random, size = Random(0), min(settings.step_tokens // settings.batch_tokens, len(batches))
+    return batched(chain.from_iterable(random.sample(batches, len(batches)) for _ in count()), size, strict=True)
 
 
 def _blank(model: Core, settings: AdapterSettings) -> Lora:
