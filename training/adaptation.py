@@ -15,11 +15,11 @@ from lexgraft.modeling.batching import Batch, Sentences
 from lexgraft.modeling.core import Core
 from lexgraft.modeling.devices import side_by_side
 from lexgraft.modeling.embedding import Reader
-from lexgraft.modeling.linear import Linear, Lora
+from lexgraft.modeling.linear import NO_LORA, Linear, Lora
 from lexgraft.modeling.words import Word
 
 from .data.sampling import sampled_batches
-from .optimizers import rate_factor
+from .optimizers import plain_adam, rate_factor
 
 _BATCH = 2048  # tokens at a time, in a step that has more
 # Held-out pairs resemble the others, so they may ask for more than a third. On other text, more does harm.
@@ -70,18 +70,16 @@ def learn(model: Core, batches: Sequence[Batch], settings: AdapterSettings) -> A
         change = torch.zeros_like(model.head.project.weight, dtype=torch.float32, requires_grad=True)
         lora[model.head.project.name] = torch.eye(change.shape[1], device=model.device), change
         weights.append(change)
-    optimizer = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0, fused=True)
+    update = plain_adam(weights)
 
     def gradients(batch: Batch) -> Sequence[Tensor]:
         return torch.autograd.grad(_loss(model, batch, lora) / settings.batch_tokens, weights, materialize_grads=True)
 
     for step, drawn in zip(range(settings.steps), _steps(batches, settings), strict=False):
-        factor = rate_factor(step, step / settings.steps, settings.warmup, settings.cooldown)
-        optimizer.param_groups[0]["lr"] = settings.learning_rate * factor
         for weight, *parts in zip(weights, *side_by_side(gradients, drawn, model.device), strict=True):
             weight.grad = torch.stack(parts).mean(0)
         nn.utils.clip_grad_norm_(weights, 1.0)
-        optimizer.step()
+        update(settings.learning_rate * rate_factor(step, step / settings.steps, settings.warmup, settings.cooldown))
     return Adapter(
         {
             name: (a.detach().to("cpu", torch.bfloat16), b.detach().to("cpu", torch.bfloat16))
@@ -94,17 +92,21 @@ def strength_of(model: Core, adapter: Adapter, checks: Sequence[Sequence[Batch]]
     """How much of the adapter to keep: it grows for as long as the loss falls on every check."""
     kept, best = 0.0, [math.inf] * len(checks)
     for strength in (0.0, *_STRENGTHS):
-        losses = [mean_loss(model, adapter.scaled(strength), batches) for batches in checks]
+        losses = [_mean_loss(model, adapter.scaled(strength) if strength else None, batches) for batches in checks]
         if not all(loss < before - _WORTH for loss, before in zip(losses, best, strict=True)):
             break
         kept, best = strength, losses
     return kept
 
 
-@torch.no_grad()
-def mean_loss(model: Core, adapter: Adapter | None, batches: Sequence[Batch]) -> float:
-    lora = adapter.on(model.device, model.dtype) if adapter else {}
-    return sum(_loss(model, batch, lora).item() for batch in batches) / sum(int(batch.words) for batch in batches)
+def _mean_loss(model: Core, adapter: Adapter | None, batches: Sequence[Batch]) -> float:
+    lora = adapter.on(model.device, model.dtype) if adapter else NO_LORA
+
+    @torch.no_grad()
+    def loss(batch: Batch) -> float:
+        return _loss(model, batch, lora).item()
+
+    return sum(side_by_side(loss, batches, model.device)) / sum(int(batch.words) for batch in batches)
 
 
 def _loss(model: Core, batch: Batch, lora: Lora) -> Tensor:

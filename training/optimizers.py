@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.optim.adamw import adamw
 from torch.overrides import TorchFunctionMode
 
 from lexgraft.modeling.devices import best_dtype
 
 from .recipe import TrainingSettings
+
+_BETAS = 0.9, 0.98
 
 
 class Muon(torch.optim.Muon):
@@ -39,14 +43,28 @@ def rate_factor(step: int, done: float, warmup: int, cooldown: float | None) -> 
     return min(warm, 1 / math.sqrt(warm)) if cooldown is None else min(1, warm, (1 - done) / max(cooldown, 1e-9))
 
 
+def plain_adam(weights: list[Tensor]) -> Callable[[float], None]:
+    """Takes a step at a given rate. `torch.optim`'s classes import PyTorch's compiler, which takes over a second."""
+    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
+    counts = [weight.new_zeros(()) for weight in weights]
+    step = partial(adamw, beta1=_BETAS[0], beta2=_BETAS[1], eps=1e-8, weight_decay=0, amsgrad=False, maximize=False)
+
+    @torch.no_grad()
+    def update(rate: float) -> None:
+        gradients = [cast(Tensor, weight.grad) for weight in weights]
+        step(weights, gradients, means, squares, [], counts, fused=True, lr=rate)
+
+    return update
+
+
 def make_optimizers(model: nn.Module, settings: TrainingSettings) -> list[torch.optim.Optimizer]:
     """AdamW, or Muon for the layers' matrices, which it trains in far fewer steps, and AdamW for the rest."""
     rate, decay, weights = settings.learning_rate, settings.weight_decay, dict(model.named_parameters())
     if settings.optimizer == "adam":
-        return [torch.optim.AdamW(weights.values(), lr=rate, betas=(0.9, 0.98), weight_decay=decay, fused=True)]
+        return [torch.optim.AdamW(weights.values(), lr=rate, betas=_BETAS, weight_decay=decay, fused=True)]
     hidden = {name: weight for name, weight in weights.items() if ".layers." in name and weight.ndim == 2}
     others = [weight for name, weight in weights.items() if name not in hidden]
     return [
         Muon(list(hidden.values()), lr=rate, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, lr=rate, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
+        torch.optim.AdamW(others, lr=rate, betas=_BETAS, weight_decay=0.01, fused=True),
     ]

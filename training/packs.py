@@ -12,6 +12,7 @@ from lexgraft.evaluation.report import Check, Report, Sample, Words
 from lexgraft.evaluation.scores import score
 from lexgraft.modeling.adapters import Adapter
 from lexgraft.modeling.core import Core, Direction
+from lexgraft.modeling.devices import side_by_side
 from lexgraft.modeling.embedding import Reader
 from lexgraft.modeling.lexicon import Origin
 from lexgraft.modeling.pack import TO_ENGLISH, Pack
@@ -158,8 +159,9 @@ def _check(
     checks = [batches_of(model, examples, FEW_SHOT) for examples in short_and_joined(reader, pairs, random)]
     strength = strength_of(model, learnt, checks)
     adapter = learnt.scaled(strength) if strength else None
-    plain = _translate(model, reader, None, list(map(split, sources)))
-    adapted = _translate(model, reader, adapter, list(map(split, sources))) if adapter else plain
+    translate_with = partial(_translate, model, reader, sources=list(map(split, sources)))
+    found = list(side_by_side(translate_with, [None, adapter] if adapter else [None], model.device))
+    plain, adapted = found[0], found[-1]
     report.check = Check(len(pairs), score(plain, references), score(adapted, references), strength)
     report.samples = list(map(Sample, sources[:_SAMPLES], adapted, references, strict=False))
     return adapter

@@ -38,11 +38,14 @@ def guess_words(model: Core, lexicon: Lexicon, text: Sequence[Sequence[Word]]) -
     words = list(wanted)
     queries, sightings = _pool(model, reader, english, _choose(text, wanted), words)
     keys = english.keys(model.device, torch.float32)
-    anchors = {}
-    for rows in sightings.nonzero()[:, 0].split(128):
+
+    def likeliest(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         chances = (queries[rows] @ keys[:, : queries.shape[1]].T).softmax(-1)
         # The chance of no counterpart is left out, so a doubtful guess is one that is seldom translated.
-        best, senses = top(chances[:, UNKNOWN + 1 :], _SENSES)
+        return rows, *top(chances[:, UNKNOWN + 1 :], _SENSES)
+
+    anchors = {}
+    for rows, best, senses in side_by_side(likeliest, sightings.nonzero()[:, 0].split(128), model.device):
         for row, shares, ids in zip(rows.tolist(), best.tolist(), (senses + UNKNOWN + 1).tolist(), strict=True):
             links = {fold(english.spellings[word]): _SUPPORT * share for word, share in zip(ids, shares, strict=True)}
             anchors[words[row]] = Anchor(links, _SUPPORT, Origin.GUESS)
