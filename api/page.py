@@ -100,7 +100,10 @@ def serve(translator: Translator, host: str = "127.0.0.1", port: int = 7860) -> 
     with TemporaryDirectory(prefix="lexgraft-") as folder:
         blocks = Page(translator, Path(folder)).blocks()
         options = {"share": False, "ssr_mode": False, "footer_links": [], "max_file_size": _LARGEST_FILE}
-        blocks.launch(server_name=host, server_port=port, theme=theme, **options)
+        # Gradio's own greeting suggests a public link, which a page with no login must not have.
+        blocks.launch(server_name=host, server_port=port, theme=theme, quiet=True, prevent_thread_lock=True, **options)
+        print(f"The page is at {blocks.local_url} (Ctrl+C stops it).", flush=True)
+        blocks.block_thread()
 
 
 @contextmanager
