@@ -132,7 +132,7 @@ def test_a_sweep_of_bases_compares_objectives_with_parallel_only(recipe, tmp_pat
         **{name: {"corpora+": [text | {"objective": name}]} for name in ("mass", "bart", "backtranslate")},
     }
     methods["backtranslate"]["teacher"] = {"method": "parallel"}
-    grid = {"method": methods, "budget": {"tiny": {"training.steps": 3, "kits": {}}}}
+    grid = {"method": methods, "budget": {"tiny": {"training.steps": 3, "kits": {}, "ship": []}}}
     results = sweep(
         recipe,
         tmp_path,
@@ -148,6 +148,15 @@ def test_a_sweep_of_bases_compares_objectives_with_parallel_only(recipe, tmp_pat
         line.split("\t")[0] for line in recipe.with_name("xx.tsv").read_text().splitlines()[:40]
     ]
     assert (tmp_path / "out/gain-method.png").stat().st_size
+
+
+@pytest.mark.parametrize("direction", [["zz", "en"], ["en", "zz"]])
+def test_a_direction_that_a_base_lacks_is_refused_before_training(direction, recipe, tmp_path):
+    settings = {"data": str(recipe.parent), "tests": {}, "recipe": str(recipe), "grid": {"training.steps": [1]}}
+    (path := tmp_path / "sweep.yaml").write_text(yaml.safe_dump(settings | {"directions": [direction]}))
+    with pytest.raises(ValueError, match="cannot translate {} to {}".format(*direction)):
+        running.Runner(path, [], tmp_path / "out", "").run()
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("recipes/sweeps/*.yaml")), ids=lambda path: path.stem)

@@ -78,7 +78,15 @@ class Runner:
         changes = cell.changes | {"data": self.sweep.data}
         if teacher := self._teacher(cell):
             changes["teacher"] = str(self._folder(self._settings(teacher)) / "base")
-        return load_settings(Recipe, self.path.parent / self.sweep.recipe, changes=changes)
+        return self._with_tested(load_settings(Recipe, self.path.parent / self.sweep.recipe, changes=changes))
+
+    def _with_tested(self, recipe: Recipe) -> Recipe:
+        """A base needs the pack of each language that it is tested in."""
+        for source, target in self.sweep.directions:
+            if source not in (ENGLISH, *recipe.languages, *recipe.kits) or target not in (ENGLISH, *recipe.written):
+                raise ValueError(f"{self.path}: the base of {self.sweep.recipe} cannot translate {source} to {target}.")
+        tested = (code for way in self.sweep.directions for code in way if code in recipe.languages)
+        return replace(recipe, ship=list(dict.fromkeys([*recipe.ship, *tested])))
 
     def _teacher(self, cell: Cell) -> Cell | None:
         """The cell that differs from this one as its `teacher` says."""
