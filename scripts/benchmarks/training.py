@@ -40,14 +40,17 @@ def run(data: Path) -> None:
         "validation.directions": [["de", "en"]],
         "training.steps": _STEPS,
     }
+    rates = [_product_rate()]  # at three times, since a busy spell would flatter the share
     with TemporaryDirectory() as folder:
         recipe = load_settings(Recipe, _RECIPE, changes=changes | {"written": {}, "ship": [], "kits": {}})
         train_base(workspace := Workspace(recipe, Path(folder)), Path(folder) / "base")
         log = [json.loads(line) for line in (Path(folder) / "log.jsonl").read_text().splitlines()]
         first, last = (next(row for row in log if row["step"] == step) for step in (_WARM, _STEPS))
         ours = (last["words"] - first["words"]) / (last["seconds"] - first["seconds"])
-        useful, rate = ours * _flops_per_word(workspace), _product_rate()
+        useful = ours * _flops_per_word(workspace)
+        rates.append(_product_rate())
         theirs = _marian(workspace, last["words"] / _STEPS)
+    rate = max(*rates, _product_rate())
     print(f"| {_DTYPE} | lexgraft | Marian | Ratio |\n|---|---|---|---|")
     print(f"| Target words a second | {ours:.0f} | {theirs:.0f} | {ours / theirs:.2f} |")
     print(f"\n{useful / 1e9:.0f} GFLOP/s without padding or optimiser, of {rate / 1e9:.0f}: {useful / rate:.0%}")
