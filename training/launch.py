@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def train_base(workspace: Workspace, out: Path) -> None:
-    accelerator = _accelerator(workspace)
+    accelerator = make_accelerator(workspace)
     if accelerator.is_main_process:
         workspace.prepare()
     accelerator.wait_for_everyone()
@@ -59,7 +59,7 @@ def train_base(workspace: Workspace, out: Path) -> None:
     accelerator.end_training()
 
 
-def _accelerator(workspace: Workspace) -> Accelerator:
+def make_accelerator(workspace: Workspace) -> Accelerator:
     settings, processes = workspace.recipe.training, int(os.environ.get("WORLD_SIZE", 1))
     on_cpu, on_deepspeed = best_device().type == "cpu", os.environ.get("ACCELERATE_USE_DEEPSPEED") == "true"
     if on_deepspeed and settings.optimizer != "adam":

@@ -3,8 +3,8 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import batched
 from statistics import fmean
 
 import numpy as np
@@ -60,9 +60,7 @@ class Run:
             logger.warning("The run in %s is finished, so nothing is trained.", self.workspace.folder)
             return self.checkpoints.best()
         batcher = PoolBatcher(self.workspace)
-        validation = batcher.validation()
-        batches = stream(self.workspace.mixture(), batcher, Position(progress.pool, progress.batch), accelerator.device)
-        size = accelerator.gradient_accumulation_steps * accelerator.num_processes
+        validation, steps = batcher.validation(), self.steps(batcher)
         clock, is_quiet = time.monotonic() - progress.seconds, not accelerator.is_main_process
         totals = torch.zeros(2, device=accelerator.device)  # loss and words, since the last report
 
@@ -70,10 +68,7 @@ class Run:
             while progress.share(settings) < 1:
                 if progress.share(settings) >= 1 - settings.noisy and not progress.is_noisy:
                     progress.is_noisy, progress.best = True, math.inf  # or validation, which has no noise, may undo it
-                drawn = list(islice(batches, size))
-                totals += self._step(drawn[accelerator.process_index :: accelerator.num_processes])
-                progress.step += 1
-                progress.pool, progress.batch = drawn[-1][1]
+                totals += next(steps)
                 progress.seconds = broadcast_object_list([time.monotonic() - clock])[0]
                 bar.update()
                 is_milestone = progress.step % settings.validate_every == 0 or progress.share(settings) >= 1
@@ -83,6 +78,16 @@ class Run:
                 if is_milestone:
                     self._validate_and_save(validation)
         return self.checkpoints.best()
+
+    def steps(self, batcher: PoolBatcher) -> Iterator[Tensor]:
+        """Take one step after another, and give this process's loss and words in each."""
+        accelerator, progress = self.accelerator, self.progress
+        batches = stream(self.workspace.mixture(), batcher, Position(progress.pool, progress.batch), accelerator.device)
+        for drawn in batched(batches, accelerator.gradient_accumulation_steps * accelerator.num_processes, strict=True):
+            totals = self._step(drawn[accelerator.process_index :: accelerator.num_processes])
+            progress.step += 1
+            progress.pool, progress.batch = drawn[-1][1]
+            yield totals
 
     def _step(self, drawn: Sequence[tuple[Batch, Position]]) -> Tensor:
         accelerator, settings, progress = self.accelerator, self.settings, self.progress

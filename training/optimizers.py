@@ -1,37 +1,18 @@
 """Optimisers, and the schedule of their rate."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
-from torch.overrides import TorchFunctionMode
 
-from lexgraft.modeling.devices import best_dtype
-
+from .muon import Muon
 from .recipe import TrainingSettings
 
 _BETAS = 0.9, 0.98
-
-
-class Muon(torch.optim.Muon):
-    """PyTorch's always orthogonalises in bfloat16, which takes most of a step where that is emulated."""
-
-    def step(self, closure: Any = None) -> Any:
-        with _InBestPrecision():
-            return super().step(closure)
-
-
-class _InBestPrecision(TorchFunctionMode):
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
-    ) -> Any:
-        if func is torch.Tensor.to and kwargs and kwargs.get("dtype") == torch.bfloat16:
-            kwargs = kwargs | {"dtype": best_dtype(args[0].device)}
-        return func(*args, **kwargs or {})
 
 
 def rate_factor(step: int, done: float, warmup: int, cooldown: float | None) -> float:
@@ -65,6 +46,6 @@ def make_optimizers(model: nn.Module, settings: TrainingSettings) -> list[torch.
     hidden = {name: weight for name, weight in weights.items() if ".layers." in name and weight.ndim == 2}
     others = [weight for name, weight in weights.items() if name not in hidden]
     return [
-        Muon(list(hidden.values()), lr=rate, weight_decay=decay, adjust_lr_fn="match_rms_adamw"),
+        Muon(list(hidden.values()), rate, decay),
         torch.optim.AdamW(others, lr=rate, betas=_BETAS, weight_decay=0.01, fused=True),
     ]
