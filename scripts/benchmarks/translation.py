@@ -18,7 +18,7 @@ from lexgraft.modeling.texts import translate_texts
 from lexgraft.training.data.files import read_lines
 
 _LANGUAGE = "af"
-_REPEATS = 5  # of which the best counts
+_REPEATS = 10  # of which the best counts. With fewer, one side may miss a quiet spell that the other had
 _WARM_UP = 60  # sentences: enough for batches side by side
 _BATCHES = 16, 32, 64  # sentences
 
